@@ -26,6 +26,8 @@ type Attempt struct {
 	ctx        context.Context
 	expire     context.CancelFunc
 	overdue    *time.Timer
+	probe      Probe
+	probeEnded func()
 }
 
 type contextKey struct{}
@@ -84,6 +86,8 @@ func (a *Attempt) arm(ctx context.Context) error {
 	})
 	a.steps.earlier = a.claim.Earlier()
 	a.report.Attempt = a.claim.Attempt()
+	a.probe = probeFrom(ctx)
+	a.probeEnded = a.probe.HandlerStarted(a.rerun(), a.policy.Resume)
 	return nil
 }
 

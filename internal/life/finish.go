@@ -59,6 +59,7 @@ func (a *Attempt) Finish(ctx context.Context, result Result) Answer {
 // stop ends the handler's time, and gathers the evidence. No step can begin after it, and one
 // that a stray goroutine is still running counts as in doubt.
 func (a *Attempt) stop(result Result) (known evidence, steps summary) {
+	a.probeEnded()
 	a.overdue.Stop()
 	wasCancelled := a.ctx.Err() != nil
 	a.owner.end()

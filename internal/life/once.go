@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// ErrNoFind marks the doubt that only an operator can clear.
+var ErrNoFind = errors.New("there is no Find to ask with")
+
 // Once is attempt.Once, with results as JSON.
 type Once struct {
 	Do Call
@@ -43,7 +46,7 @@ func (a *Attempt) StepOnce(ctx context.Context, name string, replay func([]byte)
 	}
 	return a.step(ctx, name, call, replay, func(ctx context.Context, _ *entry) (outcome, error) {
 		if once.Find == nil {
-			return inDoubt, fmt.Errorf("%w: an earlier attempt began %q, and there is no Find to ask with", ErrInDoubt, name)
+			return inDoubt, fmt.Errorf("%w: an earlier attempt began %q, and %w", ErrInDoubt, name, ErrNoFind)
 		}
 		result, err := once.Find(ctx, a.downstreamKey(name))
 		switch {

@@ -97,6 +97,7 @@ func (a *Attempt) StepTx(ctx context.Context, name string, opts pgx.TxOptions, r
 		inTx := func(tx pgx.Tx) (result records.TxResult, err error) {
 			a.steps.setTx(e, &result)
 			defer a.steps.setTx(e, nil)
+			defer a.probe.TxLent(ctx, tx.Conn())()
 			result.JSON, err = write(ctx, tx)
 			return result, cmp.Or(err, a.owner.check())
 		}
@@ -131,11 +132,16 @@ func (a *Attempt) step(ctx context.Context, name string, kind stepKind, replay f
 
 	if finished {
 		result, err = a.replay(ctx, name, replay)
-	} else if err = a.mayGoOn(ctx); err != nil {
+		a.probe.StepReplayed(name, err)
+		return a.owner.afterWrite(err)
+	}
+	ctx, ended := a.probe.StepStarted(ctx, name, e.outside())
+	if err = a.mayGoOn(ctx); err != nil {
 		result = interrupted
 	} else {
 		result, err = run(ctx, e)
 	}
+	ended(err)
 	return a.owner.afterWrite(err)
 }
 

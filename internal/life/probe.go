@@ -1,0 +1,47 @@
+package life
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Probe tells package payoncetest where a handler is. It only watches: the faults are in the pool and
+// the provider that a crash test hands out. It travels in the request's context, under a key that
+// nothing outside this module can make.
+type Probe interface {
+	// HandlerStarted is called once the claim is made. The function is called when the handler has ended.
+	HandlerStarted(rerun, resume bool) (ended func())
+	// StepStarted is called before a step does anything, unless its stored result is replayed. The step
+	// runs under the context that it returns.
+	StepStarted(ctx context.Context, name string, outside bool) (_ context.Context, ended func(error))
+	// StepReplayed is called when a stored result has been read, or could not be.
+	StepReplayed(name string, err error)
+	// TxLent is called each time a StepTx's function is about to run on conn.
+	TxLent(ctx context.Context, conn *pgx.Conn) (returned func())
+}
+
+type probeKey struct{}
+
+// WithProbe returns a context whose guarded requests report to probe.
+func WithProbe(ctx context.Context, probe Probe) context.Context {
+	return context.WithValue(ctx, probeKey{}, probe)
+}
+
+func probeFrom(ctx context.Context) Probe {
+	if probe, ok := ctx.Value(probeKey{}).(Probe); ok {
+		return probe
+	}
+	return noProbe{}
+}
+
+// noProbe is the probe of every request outside a crash test.
+type noProbe struct{}
+
+func (noProbe) HandlerStarted(bool, bool) func()         { return func() {} }
+func (noProbe) StepReplayed(string, error)               {}
+func (noProbe) TxLent(context.Context, *pgx.Conn) func() { return func() {} }
+
+func (noProbe) StepStarted(ctx context.Context, _ string, _ bool) (context.Context, func(error)) {
+	return ctx, func(error) {}
+}
