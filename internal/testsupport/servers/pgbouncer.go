@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"syscall"
+
+	"github.com/payonce/payonce/internal/throwaway"
 )
 
 const pgBouncerConfig = `[databases]
@@ -29,7 +31,7 @@ type PgBouncer struct {
 
 // StartPgBouncer starts a PgBouncer in front of every database of postgres.
 func StartPgBouncer(ctx context.Context, postgres *Postgres) (*PgBouncer, error) {
-	program, err := findProgram("pgbouncer", "pgbouncer", "/usr/sbin")
+	program, err := orMake(throwaway.FindProgram("pgbouncer", "pgbouncer", "/usr/sbin"))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/payonce/payonce/internal/testsupport/launch"
+	"github.com/payonce/payonce/internal/throwaway"
 )
 
 // PostgresConfig configures StartPostgres. The zero value suits tests.
@@ -30,7 +31,7 @@ func StartPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error
 		return nil, err
 	}
 	initdb := func() error {
-		return server.runTool(ctx, "initdb", "--no-sync", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale")
+		return server.runTool(ctx, "initdb", throwaway.InitdbArgs()...)
 	}
 	if err := server.process.launch(ctx, initdb); err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func StartPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error
 
 // newPostgres describes a server that has no directory yet.
 func newPostgres(config PostgresConfig) (*Postgres, error) {
-	bin, err := findPostgres()
+	bin, err := orMake(throwaway.FindPostgres())
 	if err != nil {
 		return nil, err
 	}

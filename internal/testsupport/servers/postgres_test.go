@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payonce/payonce/internal/throwaway"
 )
 
 func queryText(t *testing.T, url, query string) string {
@@ -25,12 +27,12 @@ func TestPostgresKeepsItsCommitsAndSettingsAcrossACrash(t *testing.T) {
 	require.NoError(t, err)
 	defer server.Stop()
 	url := server.URL()
-	require.NoError(t, execOnce(t.Context(), url, "CREATE TABLE kept AS SELECT 'yes' AS value"))
+	require.NoError(t, throwaway.Exec(t.Context(), url, "CREATE TABLE kept AS SELECT 'yes' AS value"))
 
 	server.Crash()
 	require.NoError(t, server.Restart(t.Context()))
 
-	log, err := os.ReadFile(filepath.Join(server.process.dir, "log"))
+	log, err := os.ReadFile(filepath.Join(server.process.dir.Path, "log"))
 	require.NoError(t, err)
 	require.Contains(t, string(log), "automatic recovery in progress")
 	require.Equal(t, "yes", queryText(t, url, "SELECT value FROM kept"))
@@ -38,7 +40,7 @@ func TestPostgresKeepsItsCommitsAndSettingsAcrossACrash(t *testing.T) {
 	require.Equal(t, "42", queryText(t, url, "SHOW max_connections"))
 
 	server.Stop()
-	require.NoDirExists(t, server.process.dir)
+	require.NoDirExists(t, server.process.dir.Path)
 	require.ErrorContains(t, server.Restart(t.Context()), "stopped for good")
 }
 
@@ -47,7 +49,7 @@ func TestOpenDatabaseLeavesWhatItFindsAtDatabaseURL(t *testing.T) {
 	theirs, err := OpenDatabase(t.Context(), PostgresConfig{})
 	require.NoError(t, err)
 	defer theirs.Close()
-	require.NoError(t, execOnce(t.Context(), theirs.URL(), "CREATE TABLE kept AS SELECT 'yes' AS value"))
+	require.NoError(t, throwaway.Exec(t.Context(), theirs.URL(), "CREATE TABLE kept AS SELECT 'yes' AS value"))
 
 	server := theirs.private
 	for _, serverURL := range []string{

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/testsupport/launch"
+	"github.com/payonce/payonce/internal/throwaway"
 )
 
 const (
@@ -35,9 +36,7 @@ type process struct {
 	// args is called before each start, once dir and port are known.
 	args func() ([]string, error)
 
-	account     *syscall.Credential
-	dir         string
-	janitor     *janitor
+	dir         *throwaway.Dir
 	port        string
 	reservation io.Closer
 
@@ -78,42 +77,24 @@ func (p *process) launch(ctx context.Context, prepare func() error) (err error) 
 }
 
 func (p *process) makeDir(ctx context.Context) (err error) {
-	if p.account, err = unprivileged(); err != nil {
-		return err
-	}
-	if p.dir, err = os.MkdirTemp("", "payonce-"+filepath.Base(p.program)+"-"); err != nil {
-		return err
-	}
-	if err := p.handOver(p.dir); err != nil {
-		return err
-	}
-	p.janitor, err = startJanitor(ctx, p.dir, p.signal, p.account)
+	p.dir, err = throwaway.NewDir(ctx, "", filepath.Base(p.program), p.signal)
 	return err
 }
 
-// handOver gives a file to the account that the server runs as.
-func (p *process) handOver(path string) error {
-	if p.account == nil {
-		return nil
-	}
-	return os.Lchown(path, int(p.account.Uid), int(p.account.Gid))
-}
-
 func (p *process) writeFile(name, content string) (string, error) {
-	path := filepath.Join(p.dir, name)
+	path := filepath.Join(p.dir.Path, name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		return "", err
 	}
-	return path, p.handOver(path)
+	return path, p.dir.HandOver(path)
 }
 
 // config runs a program in the server's directory and account.
 func (p *process) config(program string, args []string, output io.Writer) launch.Config {
 	return launch.Config{
-		Program: program, Args: args, Dir: p.dir, Account: p.account, StopSignal: p.signal,
+		Program: program, Args: args, Dir: p.dir.Path, Account: p.dir.Account, StopSignal: p.signal,
 		Stdout: output, Stderr: output,
-		// Postgres on macOS does not start without a valid locale.
-		Env: []string{"LC_ALL=C"},
+		Env: []string{throwaway.Locale},
 	}
 }
 
@@ -122,18 +103,18 @@ func (p *process) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	log, err := os.Create(filepath.Join(p.dir, "log"))
+	log, err := os.Create(filepath.Join(p.dir.Path, "log"))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
 
 	config := p.config(p.program, args, log)
-	config.OnCrash = func(*os.ProcessState) { p.janitor.forget() }
+	config.OnCrash = func(*os.ProcessState) { p.dir.Forget() }
 	if p.running, err = launch.Start(context.WithoutCancel(ctx), config); err != nil {
 		return err
 	}
-	p.janitor.watch(p.running.Pid())
+	p.dir.Watch(p.running.Pid())
 	if err := p.awaitReady(ctx, log.Name()); err != nil {
 		p.end()
 		return err
@@ -165,7 +146,7 @@ func (p *process) end() {
 		return
 	}
 	p.running.Stop()
-	p.janitor.forget()
+	p.dir.Forget()
 	p.running = nil
 }
 
@@ -199,10 +180,9 @@ func (p *process) stop() {
 	if p.reservation != nil {
 		_ = p.reservation.Close()
 	}
-	if p.janitor != nil {
-		p.janitor.sweep()
+	if p.dir != nil {
+		p.dir.Remove()
 	}
-	_ = os.RemoveAll(p.dir)
 }
 
 // poll calls check until it succeeds, and gives its last error on a timeout.

@@ -112,6 +112,6 @@ func actAsParent(t *testing.T) {
 	redis, err := StartRedis(t.Context())
 	require.NoError(t, err)
 	defer redis.Stop()
-	fmt.Printf("%s\t%s\t%s\t%s\n", postgres.Addr(), redis.Addr(), postgres.process.dir, redis.process.dir)
+	fmt.Printf("%s\t%s\t%s\t%s\n", postgres.Addr(), redis.Addr(), postgres.process.dir.Path, redis.process.dir.Path)
 	launch.AwaitParent()
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/payonce/payonce/internal/throwaway"
 )
 
 // Replicated is a primary with a synchronous streaming standby. Replication is never relaxed:
@@ -93,7 +95,7 @@ func (r *Replicated) Failover(ctx context.Context) error {
 // Switchover promotes the standby. The old primary stays up, read-only, and keeps its connections.
 func (r *Replicated) Switchover(ctx context.Context) error {
 	for _, sql := range []string{"ALTER SYSTEM SET default_transaction_read_only = on", "SELECT pg_reload_conf()"} {
-		if err := execOnce(ctx, r.Primary().URL(), sql); err != nil {
+		if err := throwaway.Exec(ctx, r.Primary().URL(), sql); err != nil {
 			return fmt.Errorf("make the primary read-only: %w", err)
 		}
 	}
@@ -114,7 +116,7 @@ func (r *Replicated) cloneStandby(ctx context.Context) error {
 	standby := r.standby()
 	standby.Crash()
 	err := errors.Join(
-		os.RemoveAll(filepath.Join(standby.process.dir, "data")),
+		os.RemoveAll(filepath.Join(standby.process.dir.Path, "data")),
 		standby.runTool(ctx, "pg_basebackup", "--no-sync", "--dbname="+r.Primary().URL(), "--checkpoint=fast", "--write-recovery-conf", "--no-manifest"),
 	)
 	if err != nil {

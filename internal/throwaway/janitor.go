@@ -1,4 +1,6 @@
-package servers
+//go:build unix
+
+package throwaway
 
 import (
 	"context"
@@ -41,11 +43,13 @@ func startJanitor(ctx context.Context, dir string, signal syscall.Signal, accoun
 	return &janitor{cmd: cmd, pipe: pipe}, cmd.Start()
 }
 
-func (j *janitor) watch(pid int) { _, _ = fmt.Fprintln(j.pipe, pid) }
+// Watch names the process to end before the directory is removed, in place of any earlier one.
+func (d *Dir) Watch(pid int) { _, _ = fmt.Fprintln(d.janitor.pipe, pid) }
 
-func (j *janitor) forget() { _, _ = fmt.Fprintln(j.pipe) }
+// Forget says that the watched process has ended, so that its id may now be another's.
+func (d *Dir) Forget() { _, _ = fmt.Fprintln(d.janitor.pipe) }
 
-// sweep removes the directory now.
+// sweep does the janitor's work now, and waits for it.
 func (j *janitor) sweep() {
 	_ = j.pipe.Close()
 	_ = j.cmd.Wait()
