@@ -3,6 +3,7 @@
 package testdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,11 +74,11 @@ func startServer(ctx context.Context) (*server, error) {
 // places ends with /tmp, because TMPDIR may be too long for a socket's path, or closed to the account
 // that root's server runs as.
 func places() []string {
-	temp, err := filepath.Abs(os.TempDir())
-	if err != nil || temp == "/tmp" {
+	first, err := filepath.Abs(cmp.Or(os.Getenv("TMPDIR"), memoryDir(), "/tmp"))
+	if err != nil || first == "/tmp" {
 		return []string{"/tmp"}
 	}
-	return []string{temp, "/tmp"}
+	return []string{first, "/tmp"}
 }
 
 // start leaves nothing behind if it fails.

@@ -26,30 +26,28 @@ var errMalformed = errors.New(`not a valid connection string: write postgres://u
 
 // Exec runs a statement on a connection of its own.
 func Exec(ctx context.Context, connString, sql string) error {
-	return withConn(ctx, connString, func(ctx context.Context, conn *pgx.Conn) error {
+	server := &admin{url: connString}
+	return server.withConn(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, sql)
 		return err
 	})
 }
 
-func withConn(ctx context.Context, connString string, use func(context.Context, *pgx.Conn) error) error {
-	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
-	defer cancel()
+func connect(ctx context.Context, connString string) (*pgx.Conn, error) {
 	config, err := parse(connString)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	// Preparing a statement for one use would only cost a round trip, and fail behind a pooler.
+	// Prepared statements can fail behind a pooler.
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
-		return fmt.Errorf("cannot connect to Postgres; check that it is running, and the address, role and password: %w", err)
+		return nil, fmt.Errorf("cannot connect to Postgres; check that it is running, and the address, role and password: %w", err)
 	}
-	defer func() { _ = conn.Close(ctx) }()
-	return use(ctx, conn)
+	return conn, nil
 }
 
 // parse uses the pool's parser, since pgx's own would send pool settings to the server.

@@ -21,19 +21,21 @@ const (
 
 // Database is a database with a random name, made for one user.
 type Database struct {
-	name, serverURL string
-	config          *pgxpool.Config
+	name    string
+	config  *pgxpool.Config
+	admin   *admin // shared with its clones
+	isClone bool
 }
 
 // CreateDatabase makes an empty database on the server that serverURL connects to, and touches no
 // other. The role needs CREATEDB.
 func CreateDatabase(ctx context.Context, serverURL string) (*Database, error) {
-	d, err := newDatabase(serverURL)
+	d, err := newDatabase(&admin{url: serverURL})
 	if err != nil {
 		return nil, err
 	}
 	// Unlike template1, template0 is always empty and has no sessions.
-	err = withConn(ctx, serverURL, func(ctx context.Context, conn *pgx.Conn) error { return d.create(ctx, conn, "template0") })
+	err = d.admin.withConn(ctx, func(ctx context.Context, conn *pgx.Conn) error { return d.create(ctx, conn, "template0") })
 	if err != nil {
 		return nil, fmt.Errorf("create a database: %w", err)
 	}
@@ -41,9 +43,9 @@ func CreateDatabase(ctx context.Context, serverURL string) (*Database, error) {
 }
 
 // newDatabase names a database that does not exist yet.
-func newDatabase(serverURL string) (*Database, error) {
+func newDatabase(server *admin) (*Database, error) {
 	name := "payonce_" + strings.ToLower(rand.Text())
-	databaseURL, err := withDatabase(serverURL, name)
+	databaseURL, err := withDatabase(server.url, name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,14 +57,26 @@ func newDatabase(serverURL string) (*Database, error) {
 	if config.ConnConfig.Database != name {
 		return nil, errMalformed
 	}
-	return &Database{name: name, serverURL: serverURL, config: config}, nil
+	return &Database{name: name, admin: server, config: config}, nil
 }
 
+// copyFilesSQL chooses how to copy a template. Copying whole files takes half the time of the default,
+// but it forces two checkpoints, which cost more than that unless fsync is off. Postgres 14 offers no choice.
+const copyFilesSQL = `SELECT current_setting('fsync') = 'off' AND current_setting('server_version_num')::int >= 150000`
+
 func (d *Database) create(ctx context.Context, conn *pgx.Conn, template string) error {
+	sql := "CREATE DATABASE " + d.name + " TEMPLATE " + template
+	var copyFiles bool
+	if err := conn.QueryRow(ctx, copyFilesSQL).Scan(&copyFiles); err != nil {
+		return err
+	}
+	if copyFiles {
+		sql += " STRATEGY FILE_COPY"
+	}
 	// The server would finish a statement that we gave up on, and nobody would drop its database.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), statementTimeout)
 	defer cancel()
-	_, err := conn.Exec(ctx, "CREATE DATABASE "+d.name+" TEMPLATE "+template)
+	_, err := conn.Exec(ctx, sql)
 	switch db.Code(err) {
 	case insufficientPrivilege:
 		role := pgx.Identifier{conn.Config().User}.Sanitize()
@@ -84,12 +98,14 @@ func (d *Database) Config() *pgxpool.Config { return d.config.Copy() }
 
 // Clone copies the database and its settings. Nothing may be connected to it.
 func (d *Database) Clone(ctx context.Context) (*Database, error) {
-	clone, err := newDatabase(d.serverURL)
+	clone, err := newDatabase(d.admin)
 	if err != nil {
 		return nil, err
 	}
+	clone.isClone = true
+	d.admin.keepConns()
 	created := false
-	err = withConn(ctx, d.serverURL, func(ctx context.Context, conn *pgx.Conn) error {
+	err = d.admin.withConn(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		if err := d.awaitSessions(ctx, conn, countSessionsSQL); err != nil {
 			return err
 		}
@@ -110,7 +126,10 @@ func (d *Database) Clone(ctx context.Context) (*Database, error) {
 
 // Drop drops the database, ending any session in it. It may be called again.
 func (d *Database) Drop(ctx context.Context) error {
-	err := withConn(ctx, d.serverURL, func(ctx context.Context, conn *pgx.Conn) error {
+	if !d.isClone {
+		defer d.admin.close(ctx)
+	}
+	err := d.admin.withConn(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		if err := d.awaitSessions(ctx, conn, endSessionsSQL); err != nil {
 			return err
 		}
