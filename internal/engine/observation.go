@@ -72,7 +72,7 @@ func (e *Engine) report(x Exchange, seen Observation, cause error, key hashing.K
 		resumption.observed.Store(new(seen))
 	}
 	if cause != nil || seen.Replaced || (seen.Outcome == OutcomeUnknown && seen.Attempt > 0) {
-		logger := e.cfg.Logger
+		logger := life.Logger(ctx, e.cfg.Logger)
 		if key != (hashing.KeyHash{}) {
 			logger = logger.With("key_hash", key.String())
 		}

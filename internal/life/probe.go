@@ -2,6 +2,7 @@ package life
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -19,6 +20,8 @@ type Probe interface {
 	StepReplayed(name string, err error)
 	// TxLent is called each time a StepTx's function is about to run on conn.
 	TxLent(ctx context.Context, conn *pgx.Conn) (returned func())
+	// Logger stands in for the default one, which would print an error for each fault of a test that passes.
+	Logger() *slog.Logger
 }
 
 type probeKey struct{}
@@ -35,10 +38,19 @@ func probeFrom(ctx context.Context) Probe {
 	return noProbe{}
 }
 
+// Logger returns where to log about the request of ctx, given the route's logger.
+func Logger(ctx context.Context, configured *slog.Logger) *slog.Logger {
+	if configured != slog.Default() {
+		return configured
+	}
+	return probeFrom(ctx).Logger()
+}
+
 // noProbe is the probe of every request outside a crash test.
 type noProbe struct{}
 
 func (noProbe) HandlerStarted(bool, bool) func()         { return func() {} }
+func (noProbe) Logger() *slog.Logger                     { return slog.Default() }
 func (noProbe) StepReplayed(string, error)               {}
 func (noProbe) TxLent(context.Context, *pgx.Conn) func() { return func() {} }
 

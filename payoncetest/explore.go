@@ -1,0 +1,211 @@
+package payoncetest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http/httptest"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/payonce/payonce/encryption"
+	"github.com/payonce/payonce/internal/testdb"
+)
+
+// maxFailures is enough to see a pattern. One mistake in a handler often fails dozens of runs.
+const maxFailures = 3
+
+// slots bounds the runs of all of a binary's tests at once, and with that their connections, of which Postgres
+// allows 100 by default.
+var slots = make(chan struct{}, min(runtime.GOMAXPROCS(0)+1, 5))
+
+func takeSlot() (release func()) {
+	slots <- struct{}{}
+	return sync.OnceFunc(func() { <-slots })
+}
+
+// explorer is one crash test.
+type explorer struct {
+	test     Test
+	name     string
+	template *testdb.Database
+	keyring  *encryption.Keyring
+	// current is App, and previous is Previous or nil.
+	current, previous *version
+	// fixedNames are the steps that have one name in every run. It is nil if all have.
+	fixedNames []string
+
+	runs, missed, waiting, failures atomic.Int32
+
+	// background stops the crashed processes, which may be slow to give up on their database.
+	background sync.WaitGroup
+	mu         sync.Mutex
+	servers    []*httptest.Server
+}
+
+func newExplorer(t *testing.T, test Test) (*explorer, error) {
+	request, err := newRequest(test.Request)
+	if err != nil {
+		return nil, err
+	}
+	e := &explorer{test: test, name: t.Name(), current: &version{app: test.App, request: request}}
+	if test.Previous != nil {
+		e.previous = &version{app: test.Previous, request: request}
+	}
+	secret := make([]byte, 32)
+	_, _ = rand.Read(secret) // never fails
+	if e.keyring, err = encryption.NewKeyring(secret); err != nil {
+		return nil, err
+	}
+
+	defer takeSlot()()
+	e.template = newTemplate(t, test.Setup)
+	t.Cleanup(func() { e.close(t) })
+	return e, e.learnVersions()
+}
+
+// learnVersions makes the first clean runs.
+func (e *explorer) learnVersions() error {
+	versions := slices.DeleteFunc([]*version{e.current, e.previous}, func(v *version) bool { return v == nil })
+	var varying []string
+	fixed := []string{}
+	for _, v := range versions {
+		if err := e.learn(v, firstCleanRuns); err != nil {
+			return err
+		}
+		if err := e.usable(v); err != nil {
+			return err
+		}
+		changing, lasting := v.varyingNames()
+		varying, fixed = append(varying, changing...), append(fixed, lasting...)
+	}
+	if len(varying) == 0 || e.fixedNames != nil {
+		return nil
+	}
+	// The points of those steps must go by number instead, so learn them again.
+	e.fixedNames = fixed
+	for _, v := range versions {
+		v.clean = nil
+	}
+	return e.learnVersions()
+}
+
+func (e *explorer) usable(v *version) error {
+	want := e.test.Status
+	if v != e.previous {
+		return v.usable(want)
+	}
+	// The versions may differ in what they answer, since that is one thing that a deploy can change.
+	if err := v.usable(v.status()); err != nil {
+		return fmt.Errorf("with Previous, %w", err)
+	}
+	return nil
+}
+
+func (e *explorer) isFixedName(step string) bool {
+	return e.fixedNames == nil || slices.Contains(e.fixedNames, step)
+}
+
+func (e *explorer) keep(server *httptest.Server) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.servers = append(e.servers, server)
+}
+
+func (e *explorer) close(t *testing.T) {
+	if !waitFor(&e.background) {
+		t.Errorf("payoncetest: after a crash, %v", errNotStopped)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, server := range e.servers {
+		server.Close()
+	}
+}
+
+func (e *explorer) explore(t *testing.T) {
+	t.Helper()
+	for _, f := range families() {
+		if (f.applies == nil || f.applies(e)) && !e.test.skips(f.name) && e.failures.Load() < maxFailures {
+			t.Run(f.name, func(t *testing.T) { f.run(e, t) })
+		}
+	}
+	runs, missed := e.runs.Load(), e.missed.Load()
+	if missed > runs/2+1 {
+		t.Errorf("payoncetest: %d of %d runs never reached their points, so the handler takes another path each time", missed, runs)
+	}
+	if waiting := e.waiting.Load(); waiting > 0 {
+		t.Logf("payoncetest: %d runs ended by waiting for an operator, as a route without Rerun or a StepOnce without Find must", waiting)
+	}
+	if e.failures.Load() >= maxFailures {
+		t.Logf("payoncetest: stopped after %d failures", e.failures.Load())
+	}
+	t.Logf("payoncetest: %d runs with faults", runs-missed)
+}
+
+// subtest is a scenario, and what follows from how it went.
+type subtest struct {
+	name     string
+	scenario scenario
+	then     func(*result) []subtest
+}
+
+// runAll runs subtests side by side, and starts them in order.
+func (e *explorer) runAll(t *testing.T, subtests []subtest) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, s := range subtests {
+		name := subtestName(s.name)
+		if e.test.skips(strings.TrimPrefix(t.Name(), e.name+"/") + "/" + name) {
+			continue
+		}
+		release := takeSlot()
+		if e.failures.Load() >= maxFailures {
+			release()
+			return
+		}
+		running.Go(func() {
+			defer release()
+			t.Run(name, func(t *testing.T) {
+				got := e.runOne(t, s.scenario)
+				release()
+				if s.then != nil && !t.Failed() {
+					e.runAll(t, s.then(got))
+				}
+			})
+		})
+	}
+}
+
+func (e *explorer) runOne(t *testing.T, s scenario) *result {
+	got, err := e.execute(s)
+	var verdict verdict
+	if err == nil {
+		verdict, err = e.judge(got)
+	}
+	if err != nil {
+		e.failures.Add(1)
+		t.Fatalf("payoncetest: %v", err)
+	}
+	e.runs.Add(1)
+	switch {
+	case len(verdict.findings) > 0:
+		e.fail(t, got, verdict.findings)
+	case !got.struck():
+		e.missed.Add(1)
+		t.Skip("this run did not reach the point, as happens with parallel steps, or with a transaction that has no statement")
+	case verdict.waits:
+		e.waiting.Add(1)
+		t.Log("the request waits for an operator")
+	}
+	return got
+}
+
+func (e *explorer) fail(t *testing.T, got *result, findings []finding) {
+	e.failures.Add(1)
+	fmt.Fprint(t.Output(), report(t.Name(), got, findings))
+	t.Fail()
+}

@@ -1,0 +1,123 @@
+package payoncetest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/payonce/payonce/internal/tasks"
+	"github.com/payonce/payonce/payoncetest/internal/outcome"
+)
+
+// The answer and the effects are compared as tables too. Real ones have a schema in their names.
+const (
+	responseTable = "response"
+	effectsTable  = "effects"
+	outboxTable   = "payonce.outbox"
+)
+
+const (
+	// tablesSQL leaves out what payonce and River keep about attempts, which a fault is bound to change.
+	tablesSQL = `
+SELECT nspname || '.' || relname, c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE relkind = 'r' AND nspname !~ '^(pg_|information_schema$)'
+	AND NOT (nspname = 'payonce' AND relname ~ '^(idempotency_|river_|migrations$)')`
+
+	hasOutboxSQL = `SELECT to_regclass('payonce.river_job') IS NOT NULL`
+
+	// messagesSQL skips the payload's first byte, which marks its format.
+	messagesSQL = `SELECT (args - 'payload' || jsonb_build_object('payload', encode(substr(decode(args->>'payload', 'base64'), 2), 'escape')))::text
+FROM payonce.river_job`
+
+	// A topic has a row in river_queue once a worker has been started for it.
+	workersBusySQL = `SELECT EXISTS (SELECT FROM payonce.river_job
+	WHERE queue IN (SELECT name FROM payonce.river_queue) AND finalized_at IS NULL AND (state = 'running' OR scheduled_at <= now()))`
+)
+
+// snapshot reads every row that the application may have written.
+func snapshot(ctx context.Context, pool *pgxpool.Pool) (outcome.Tables, error) {
+	queries := map[string]string{}
+	var hasOutbox bool
+	if err := pool.QueryRow(ctx, hasOutboxSQL).Scan(&hasOutbox); err != nil {
+		return nil, err
+	}
+	if hasOutbox {
+		queries[outboxTable] = messagesSQL
+		if err := awaitWorkers(ctx, pool); err != nil {
+			return nil, err
+		}
+	}
+	var name, quoted string
+	rows, _ := pool.Query(ctx, tablesSQL, pgx.QueryExecModeExec)
+	_, err := pgx.ForEachRow(rows, []any{&name, &quoted}, func() error {
+		queries[name] = `SELECT to_jsonb(t.*)::text FROM ONLY ` + quoted + ` t`
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	// One statement has one snapshot.
+	var names []any
+	var parts []string
+	for name, query := range queries {
+		names = append(names, name)
+		parts = append(parts, fmt.Sprintf(`SELECT $%d::text, * FROM (%s) q`, len(names), query))
+	}
+	tables := outcome.Tables{}
+	var row []byte
+	rows, _ = pool.Query(ctx, strings.Join(parts, " UNION ALL "), append([]any{pgx.QueryExecModeExec}, names...)...)
+	_, err = pgx.ForEachRow(rows, []any{&name, &row}, func() error {
+		tables[name] = append(tables[name], outcome.NewRow(row))
+		return nil
+	})
+	return tables, err
+}
+
+// awaitWorkers lets the application's outbox workers, if it has any, handle the messages that are due.
+func awaitWorkers(ctx context.Context, pool *pgxpool.Pool) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		var busy bool
+		err := pool.QueryRow(ctx, workersBusySQL).Scan(&busy)
+		if err == nil && !busy {
+			return nil
+		}
+		if err != nil || !tasks.Sleep(ctx, 20*time.Millisecond) {
+			return fmt.Errorf("wait for the outbox's workers to handle the messages that are due: %w", cmp.Or(err, ctx.Err()))
+		}
+	}
+}
+
+func skipNumbers(ctx context.Context, pool *pgxpool.Pool, n int) error {
+	if n == 0 {
+		return nil
+	}
+	_, err := pool.Exec(ctx, `SELECT count(nextval(seqrelid)) FROM pg_sequence, generate_series(1, $1::integer)`, n)
+	return err
+}
+
+func responseRow(a answer) outcome.Row { return row(map[string]any{"body": string(a.body)}) }
+
+func effectRow(c *call) outcome.Row {
+	fields := map[string]any{"provider": c.provider, "method": c.method, "path": c.url.Path, "query": c.url.Query(), "body": c.content()}
+	if strings.HasPrefix(c.header.Get("Content-Type"), "application/x-www-form-urlencoded") {
+		if form, err := url.ParseQuery(string(c.body)); err == nil {
+			fields["body"] = form
+		}
+	}
+	return row(fields)
+}
+
+func row(fields map[string]any) outcome.Row {
+	object, _ := json.Marshal(fields) // strings and lists of them
+	return outcome.NewRow(object)
+}
