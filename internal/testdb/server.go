@@ -75,7 +75,8 @@ func startServer(ctx context.Context) (*server, error) {
 // that root's server runs as.
 func places() []string {
 	first, err := filepath.Abs(cmp.Or(os.Getenv("TMPDIR"), memoryDir(), "/tmp"))
-	if err != nil || first == "/tmp" {
+	// In a connection string, a comma would split the socket's directory into two hosts.
+	if err != nil || first == "/tmp" || strings.Contains(first, ",") {
 		return []string{"/tmp"}
 	}
 	return []string{first, "/tmp"}

@@ -53,13 +53,24 @@ func connect(ctx context.Context, connString string) (*pgx.Conn, error) {
 // parse uses the pool's parser, since pgx's own would send pool settings to the server.
 func parse(connString string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(connString)
-	if err == nil {
+	if err == nil && !misread(config.ConnConfig) {
 		return config, nil
 	}
 	if missing, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("read a file that the connection string names: %w", missing)
 	}
 	return nil, errMalformed
+}
+
+// misread reports whether part of a password may have been taken for something that an error would repeat:
+// for a host, after an @ that is not encoded, or for a setting's name, in a URL with another scheme.
+func misread(config *pgx.ConnConfig) bool {
+	for name := range config.RuntimeParams {
+		if strings.ContainsAny(name, ":@") {
+			return true
+		}
+	}
+	return !strings.HasPrefix(config.Host, "/") && strings.Index(config.Host, "@") > 0
 }
 
 var emptyLastValue = regexp.MustCompile(`(^|\s)\w+\s*=\s*$`)
@@ -74,7 +85,8 @@ func withDatabase(connString, name string) (string, error) {
 		return connString + " dbname=" + name, nil
 	}
 	parsed, err := url.Parse(connString)
-	if err != nil {
+	// An @ in the path is the end of a password whose slash is not encoded.
+	if err != nil || strings.Contains(parsed.EscapedPath(), "@") {
 		return "", errMalformed
 	}
 	parsed.Path, parsed.RawPath = "/"+name, ""
