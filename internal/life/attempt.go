@@ -20,8 +20,9 @@ type Attempt struct {
 	steps journal
 
 	// The rest is written only by the request's goroutine.
-	claim      *records.Claim
-	waitBudget time.Duration // what is left of Policy.Wait
+	claim      *records.Claim // nil in a rehearsal
+	record     stepRecord     // the claim, outside a rehearsal
+	waitBudget time.Duration  // what is left of Policy.Wait
 	report     Report
 	ctx        context.Context
 	expire     context.CancelFunc

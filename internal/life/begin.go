@@ -25,7 +25,7 @@ func (p *Policy) Begin(ctx context.Context, req Request) (*Attempt, Answer) {
 		}
 		claim, found, err = a.advance(ctx, found)
 	}
-	a.claim = claim
+	a.claim, a.record = claim, claim
 	a.owner.setClaim(claim)
 	if refusal, ok := a.start(ctx); !ok {
 		a.giveUp(ctx)

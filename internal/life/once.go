@@ -38,7 +38,7 @@ func (a *Attempt) StepOnce(ctx context.Context, name string, replay func([]byte)
 	}
 	// The age is taken before Find is called. A "not found" from before ResendAfter had passed must not
 	// count just because it was slow to arrive.
-	age, begun := a.claim.EarlierCall(name)
+	age, begun := a.record.EarlierCall(name)
 	if !begun {
 		return a.step(ctx, name, firstCall, replay, func(ctx context.Context, _ *entry) (outcome, error) {
 			return a.send(ctx, name, once)
@@ -76,7 +76,7 @@ func (a *Attempt) send(ctx context.Context, name string, once Once) (outcome, er
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 
-	if err := a.claim.MarkOnce(ctx, name); err != nil {
+	if err := a.record.MarkOnce(ctx, name); err != nil {
 		return interrupted, err
 	}
 	if err := a.mayGoOn(ctx); err != nil { // the mark may have taken seconds

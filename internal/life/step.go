@@ -14,6 +14,17 @@ import (
 	"github.com/payonce/payonce/records"
 )
 
+// stepRecord is what a handler's calls need of a [records.Claim], short of a transaction.
+type stepRecord interface {
+	EarlierOnce(name string) bool
+	EarlierCall(name string) (age time.Duration, begun bool)
+	MarkStep(ctx context.Context, name string, inDoubt bool) error
+	MarkOnce(ctx context.Context, name string) error
+	SaveStep(ctx context.Context, name string, result []byte) error
+	SetResourceID(ctx context.Context, id string) error
+	AddResourceID(ctx context.Context, id string) error
+}
+
 // Release records the handler's word that nothing happened.
 func (a *Attempt) Release() { a.steps.release() }
 
@@ -27,7 +38,7 @@ func (a *Attempt) DownstreamKey(ctx context.Context, name string) (string, error
 	}
 	var err error
 	if a.rerun() && !errors.Is(a.owner.check(), errEnded) {
-		err = a.owner.afterWrite(a.claim.MarkStep(ctx, name, false))
+		err = a.owner.afterWrite(a.record.MarkStep(ctx, name, false))
 	}
 	a.steps.addCall(name, err)
 	return a.downstreamKey(name), err
@@ -42,7 +53,7 @@ func (a *Attempt) SetResourceID(ctx context.Context, id string) error {
 	if a.steps.addToTx(a.position(ctx), func(tx *records.TxResult) { tx.ResourceID = id }) {
 		return nil
 	}
-	return a.owner.afterWrite(a.claim.SetResourceID(ctx, id))
+	return a.owner.afterWrite(a.record.SetResourceID(ctx, id))
 }
 
 // AddResourceID is SetResourceID for further ids.
@@ -53,7 +64,7 @@ func (a *Attempt) AddResourceID(ctx context.Context, id string) error {
 	if a.steps.addToTx(a.position(ctx), func(tx *records.TxResult) { tx.MoreResourceIDs = append(tx.MoreResourceIDs, id) }) {
 		return nil
 	}
-	return a.owner.afterWrite(a.claim.AddResourceID(ctx, id))
+	return a.owner.afterWrite(a.record.AddResourceID(ctx, id))
 }
 
 // Call is an outside call under a downstream key. It returns the JSON of its result.
@@ -63,10 +74,10 @@ type Call func(ctx context.Context, key string) ([]byte, error)
 func (a *Attempt) Step(ctx context.Context, name string, replay func([]byte) error, do Call) error {
 	return a.step(ctx, name, call, replay, func(ctx context.Context, _ *entry) (outcome, error) {
 		// During a deploy, one version may have a Step where the other has a StepOnce.
-		if a.claim.EarlierOnce(name) {
+		if a.record.EarlierOnce(name) {
 			return inDoubt, fmt.Errorf("%w: %q is not called again, since an earlier attempt began it as a StepOnce", ErrInDoubt, name)
 		}
-		if err := a.claim.MarkStep(ctx, name, true); err != nil {
+		if err := a.record.MarkStep(ctx, name, true); err != nil {
 			return interrupted, err
 		}
 		if err := a.mayGoOn(ctx); err != nil { // the mark may have taken seconds
@@ -85,7 +96,7 @@ func (a *Attempt) Step(ctx context.Context, name string, replay func([]byte) err
 
 // save stores the result of a call that has happened.
 func (a *Attempt) save(ctx context.Context, name string, result []byte) (outcome, error) {
-	if err := a.claim.SaveStep(ctx, name, result); err != nil {
+	if err := a.record.SaveStep(ctx, name, result); err != nil {
 		return inDoubt, err
 	}
 	return stored, nil
@@ -93,6 +104,9 @@ func (a *Attempt) save(ctx context.Context, name string, result []byte) (outcome
 
 // StepTx is Step for writes that commit together with the result.
 func (a *Attempt) StepTx(ctx context.Context, name string, opts pgx.TxOptions, replay func([]byte) error, write func(context.Context, pgx.Tx) ([]byte, error)) error {
+	if a.isRehearsal() {
+		return errNoDatabase
+	}
 	return a.step(ctx, name, transaction, replay, func(ctx context.Context, e *entry) (outcome, error) {
 		inTx := func(tx pgx.Tx) (result records.TxResult, err error) {
 			a.steps.setTx(e, &result)
