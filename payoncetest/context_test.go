@@ -66,7 +66,7 @@ func TestContextRefusesWhatARealAttemptDoes(t *testing.T) {
 	t.Parallel()
 	never := func(context.Context, string) (string, error) {
 		t.Error("a refused step ran")
-		return "", nil
+		return "", assert.AnError
 	}
 	nest := func(ctx context.Context) error {
 		_, err := attempt.Step(ctx, "outer", func(ctx context.Context, _ string) (string, error) { return attempt.Step(ctx, "inner", never) })
