@@ -16,7 +16,7 @@ var ErrNotGuarded = errors.New("attempt: the context is not that of a request gu
 // It does not count once a step has run. A default route's outcome is then unknown, and a
 // Rerun route resumes on the next retry. Outside a guarded request it returns [ErrNotGuarded].
 func Release(ctx context.Context) error {
-	a, _ := life.OfHandler(ctx)
+	a, _ := life.From(ctx)
 	if a == nil {
 		return ErrNotGuarded
 	}
@@ -79,7 +79,7 @@ func AddResourceID(ctx context.Context, id string) error {
 // Do not cancel the other steps when one fails, as errgroup.WithContext would. That puts their calls
 // in doubt too.
 func Parallel(ctx context.Context) context.Context {
-	a, _ := life.OfHandler(ctx)
+	a, _ := life.From(ctx)
 	if a == nil {
 		return ctx // its steps will return ErrNotGuarded
 	}
@@ -89,7 +89,7 @@ func Parallel(ctx context.Context) context.Context {
 // enter finds the attempt, and returns a context that is safe to work under. A *gin.Context is
 // not: it is reused by the next request, and is not cancelled when the attempt is.
 func enter(ctx context.Context) (_ *life.Attempt, _ context.Context, done func(), _ error) {
-	a, viaGin := life.OfHandler(ctx)
+	a, viaGin := life.From(ctx)
 	switch {
 	case a == nil:
 		return nil, nil, nil, ErrNotGuarded

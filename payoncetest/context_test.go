@@ -175,10 +175,9 @@ func TestContextReachesAnUnguardedHandler(t *testing.T) {
 	for name, handler := range map[string]http.Handler{
 		"net/http":          http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r.Context()) }),
 		"Gin's request":     viaGin(false, func(c *gin.Context) context.Context { return c.Request.Context() }),
-		"Gin's context":     viaGin(false, itself),
 		"Gin with fallback": viaGin(true, itself),
-		"derived from Gin":  viaGin(false, func(c *gin.Context) context.Context { return context.WithoutCancel(c) }),
-		"a copy of Gin's":   viaGin(false, func(c *gin.Context) context.Context { return c.Copy() }),
+		"derived from Gin":  viaGin(true, func(c *gin.Context) context.Context { return context.WithoutCancel(c) }),
+		"a copy of Gin's":   viaGin(true, func(c *gin.Context) context.Context { return c.Copy() }),
 	} {
 		serve := func(ctx context.Context) string {
 			response := httptest.NewRecorder()
@@ -193,12 +192,6 @@ func TestContextReachesAnUnguardedHandler(t *testing.T) {
 	}
 }
 
-func TestContextIsNotFoundOnAGinContextWithNoRequest(t *testing.T) {
-	t.Parallel()
-	c, _ := gin.CreateTestContext(httptest.NewRecorder())
-	require.ErrorIs(t, attempt.Release(c), attempt.ErrNotGuarded)
-}
-
 func TestContextYieldsToTheMiddleware(t *testing.T) {
 	t.Parallel()
 	store, err := records.Open(t.Context(), payoncetest.Database(t), records.Config{})
@@ -207,14 +200,10 @@ func TestContextYieldsToTheMiddleware(t *testing.T) {
 	guard, err := middleware.New(middleware.Config{Store: store, Scope: func(*gin.Context) string { return "shop" }})
 	require.NoError(t, err)
 
-	runs, unguarded, router := 0, gin.New(), gin.New()
-	unguarded.POST("/", func(c *gin.Context) {
-		assert.ErrorIs(t, attempt.Release(c), attempt.ErrNotGuarded, "a real attempt is not looked for on Gin's request")
-	})
+	runs, router := 0, gin.New()
 	router.POST("/", guard, func(c *gin.Context) {
 		_, err := attempt.StepTx(c, "book", pgx.TxOptions{}, func(context.Context, pgx.Tx) (int, error) { runs++; return 1, nil })
 		assert.NoError(t, err)
-		unguarded.ServeHTTP(httptest.NewRecorder(), c.Request)
 		c.Status(http.StatusCreated)
 	})
 	for range 2 {

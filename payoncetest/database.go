@@ -2,6 +2,7 @@ package payoncetest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -30,20 +31,20 @@ const (
 // For another driver or a child process, pool.Config().ConnString() names the database.
 func Database(t testing.TB, setups ...func(context.Context, *pgxpool.Pool) error) *pgxpool.Pool {
 	t.Helper()
-	pool, err := openTestDatabase(t, setups)
+	_, pool, err := openDatabase(t, setups...)
 	if err != nil {
 		t.Fatalf("payoncetest: %v", err)
 	}
 	return pool
 }
 
-func openTestDatabase(t testing.TB, setups []func(context.Context, *pgxpool.Pool) error) (*pgxpool.Pool, error) {
+func openDatabase(t testing.TB, setups ...func(context.Context, *pgxpool.Pool) error) (*testdb.Database, *pgxpool.Pool, error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), databaseSetupTimeout)
 	defer cancel()
 	database, err := testdb.Create(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.Cleanup(func() {
 		t.Helper()
@@ -53,7 +54,7 @@ func openTestDatabase(t testing.TB, setups []func(context.Context, *pgxpool.Pool
 	})
 	pool, err := pgxpool.NewWithConfig(t.Context(), database.Config())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.Cleanup(func() {
 		t.Helper()
@@ -64,21 +65,41 @@ func openTestDatabase(t testing.TB, setups []func(context.Context, *pgxpool.Pool
 	})
 
 	if err := migrations.Up(ctx, pool); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i, setup := range setups {
 		if setup == nil {
-			return nil, fmt.Errorf("setup %d of %d is nil", i+1, len(setups))
+			return nil, nil, fmt.Errorf("setup %d of %d is nil", i+1, len(setups))
 		}
 		if err := setup(ctx, pool); err != nil {
-			return nil, fmt.Errorf("setup %d of %d: %w", i+1, len(setups), err)
+			return nil, nil, fmt.Errorf("setup %d of %d: %w", i+1, len(setups), err)
 		}
 	}
 	if len(setups) > 0 {
 		// Only new sessions see what a setup has set with ALTER DATABASE.
 		pool.Reset()
 	}
-	return pool, nil
+	return database, pool, nil
+}
+
+// newTemplate returns a database that has been set up, and has no session left, so that it can be cloned.
+func newTemplate(t testing.TB, setup func(context.Context, *pgxpool.Pool) error) (*testdb.Database, error) {
+	t.Helper()
+	database, pool, err := openDatabase(t)
+	if err != nil {
+		return nil, err
+	}
+	if setup != nil {
+		ctx, cancel := context.WithTimeout(t.Context(), databaseSetupTimeout)
+		defer cancel()
+		if err := setup(ctx, pool); err != nil {
+			return nil, fmt.Errorf("the Setup failed: %w", err)
+		}
+	}
+	if closeLeakyPool(pool) > 0 {
+		return nil, errors.New("the Setup has kept a connection of its pool")
+	}
+	return database, nil
 }
 
 // closeLeakyPool is pool.Close, which alone would wait for ever for a connection that nobody releases.

@@ -68,6 +68,7 @@ func (g *cardGateway) handleCharge(c *gin.Context) {
 func TestAChargeHandlerRunsWithoutTheMiddleware(t *testing.T) {
 	gateway := &cardGateway{}
 	router := gin.New()
+	router.ContextWithFallback = true // since the handler passes c, and not c.Request.Context()
 	router.POST("/charges", gateway.handleCharge)
 
 	request := httptest.NewRequestWithContext(payoncetest.Context(t), "POST", "/charges", nil)

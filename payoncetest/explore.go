@@ -62,7 +62,9 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 	}
 
 	defer takeSlot()()
-	e.template = newTemplate(t, test.Setup)
+	if e.template, err = newTemplate(t, test.Setup); err != nil {
+		return nil, err
+	}
 	t.Cleanup(func() { e.close(t) })
 	return e, e.learnVersions()
 }

@@ -143,4 +143,12 @@ func TestAProgramCompilesOnlyWhatItUses(t *testing.T) {
 	for _, heavy := range []string{"gin-gonic", "riverqueue", "opentelemetry", "kong", "testify"} {
 		assert.NotContains(t, plain, heavy)
 	}
+
+	kit := deps("payoncetest")
+	require.Contains(t, kit, "payoncetest/internal/wire")
+	for _, heavy := range []string{"gin-gonic", "riverqueue", "opentelemetry", "testify", "testsupport"} {
+		assert.NotContains(t, kit, heavy)
+	}
+	// The kit has all the code that makes faults, so a program without it has none to switch on.
+	assert.NotContains(t, deps("middleware", "httpguard", "attempt", "resume", "sqltx", "webhook", "payment", "payout", "telemetry", "cmd/payonce"), "payoncetest")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"reflect"
 	"time"
 
 	"github.com/payonce/payonce/hashing"
@@ -34,39 +33,6 @@ func Rehearse(ctx context.Context) (_ context.Context, end func()) {
 }
 
 func (a *Attempt) isRehearsal() bool { return a.claim == nil }
-
-// OfHandler is [From] for a context that a handler has passed. It also finds a rehearsal on the request
-// of a *gin.Context, where no middleware has set [GinKey].
-func OfHandler(ctx context.Context) (a *Attempt, viaGin bool) {
-	a, viaGin = From(ctx)
-	if a != nil && !a.isRehearsal() {
-		return a, viaGin
-	}
-	if onRequest, _ := From(ginRequestContext(ctx)); onRequest != nil && onRequest.isRehearsal() {
-		return onRequest, true
-	}
-	return a, viaGin
-}
-
-// ginContextKey is gin.ContextKey, for which a *gin.Context returns itself.
-const ginContextKey = "_gin-gonic/gin/contextkey"
-
-// ginRequestContext returns c.Request.Context() for the *gin.Context that ctx is derived from, or else an
-// empty context. It uses reflection so that programs on net/http alone do not link Gin.
-func ginRequestContext(ctx context.Context) context.Context {
-	c := reflect.Indirect(reflect.ValueOf(ctx.Value(ginContextKey)))
-	if c.Kind() != reflect.Struct {
-		return context.Background()
-	}
-	field := c.FieldByName("Request")
-	if !field.IsValid() || field.IsZero() {
-		return context.Background()
-	}
-	if request, ok := field.Interface().(interface{ Context() context.Context }); ok {
-		return request.Context()
-	}
-	return context.Background()
-}
 
 // noRecord is a rehearsal's. No attempt came before it and none will follow, so it keeps nothing.
 type noRecord struct{}
