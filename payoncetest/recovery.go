@@ -16,18 +16,11 @@ import (
 
 // This file plays those who come after a fault: time, the resumer and the operator.
 
-// holdResumersSQL gives each saved request the longest pause. The application may run a resumer of its own,
-// which would otherwise race with the scenario.
-const holdResumersSQL = `UPDATE payonce.idempotency_resumes SET tries = 30, tried_at = now(), held_until = NULL;`
-
-// lapseSQL ends the leases of a process that has stopped.
-const lapseSQL = holdResumersSQL + `
+// lapseSQL ends the leases of a process that has stopped, and any turn that it had at resuming.
+const lapseSQL = `
+UPDATE payonce.idempotency_resumes SET held_until = NULL;
 UPDATE payonce.idempotency_records SET lease_until = now() WHERE state = 'running';
 DELETE FROM payonce.idempotency_leases;`
-
-// rescueSQL frees the messages that a crashed process's workers had taken, as the outbox would after a while.
-const rescueSQL = `DO $$ BEGIN IF to_regclass('payonce.river_job') IS NOT NULL THEN
-	UPDATE payonce.river_job SET state = 'available' WHERE state = 'running'; END IF; END $$;`
 
 // unsettled returns the request's record if it is unfinished, and those of any requests that its handler made.
 func (r *run) unsettled(ctx context.Context) (found []records.Record, err error) {
@@ -50,8 +43,7 @@ func (r *run) unsettled(ctx context.Context) (found []records.Record, err error)
 func (r *run) resumeUntilDone(ctx context.Context) error {
 	for tries := 0; ; tries++ {
 		unsettled, err := r.unsettled(ctx)
-		// A record that is running has been taken by the application's own resumer.
-		if err != nil || len(unsettled) == 0 || !unsettled[0].Resumable || unsettled[0].State == records.Running {
+		if err != nil || len(unsettled) == 0 || !unsettled[0].Resumable {
 			return err
 		}
 		if tries == maxRetries {
@@ -137,8 +129,7 @@ func (r *run) sayNeverHappened(ctx context.Context, key hashing.KeyHash, name st
 		return err
 	}
 	r.story.add("an operator finds that the call of step %q never happened", name)
-	_, err = p.Pool.Exec(ctx, holdResumersSQL)
-	return err
+	return nil
 }
 
 // laggingSearch answers searches as a provider would whose index lacks the latest call. A fake in its starting

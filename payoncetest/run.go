@@ -63,8 +63,12 @@ func (r *run) play(ctx context.Context) (err error) {
 	if r.database, err = r.explorer.template.Clone(ctx); err != nil {
 		return err
 	}
-	if err := r.start(ctx, r.first, ""); err != nil {
+	if err := r.start(ctx, r.first, holdResumersSQL+holdWorkersSQL); err != nil {
 		return err
+	}
+	// An application that migrates as it starts has had no outbox until now.
+	if _, err := r.process().Pool.Exec(ctx, holdWorkersSQL); err != nil {
+		return fmt.Errorf("hold back the outbox's workers: %w", err)
 	}
 	if err := skipNumbers(ctx, r.process().Pool, r.skipNumbers); err != nil {
 		return err
@@ -91,7 +95,7 @@ func (r *run) play(ctx context.Context) (err error) {
 func (r *run) start(ctx context.Context, v *version, sql string) error {
 	p, err := openProcess(ctx, r)
 	r.processes = append(r.processes, p)
-	if err == nil && sql != "" {
+	if err == nil {
 		_, err = p.Pool.Exec(ctx, sql)
 	}
 	if err != nil {
@@ -131,15 +135,13 @@ func (r *run) hear(x *exchange) {
 
 // replace starts the successor of a process that has crashed or frozen, as if its leases had run out.
 func (r *run) replace(ctx context.Context, f fault) error {
-	sql := lapseSQL
 	if f.kind == crashes {
 		r.explorer.background.Go(r.process().stop)
-		sql += rescueSQL
 	}
 	if r.waitsForClock {
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	}
-	return r.start(ctx, r.second, sql)
+	return r.start(ctx, r.second, lapseSQL)
 }
 
 func (r *run) retry(ctx context.Context, f fault) error {

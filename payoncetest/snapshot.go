@@ -1,18 +1,15 @@
 package payoncetest
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/payonce/payonce/internal/tasks"
 	"github.com/payonce/payonce/payoncetest/internal/outcome"
 )
 
@@ -35,10 +32,6 @@ WHERE relkind = 'r' AND nspname !~ '^(pg_|information_schema$)'
 	// messagesSQL skips the payload's first byte, which marks its format.
 	messagesSQL = `SELECT (args - 'payload' || jsonb_build_object('payload', encode(substr(decode(args->>'payload', 'base64'), 2), 'escape')))::text
 FROM payonce.river_job`
-
-	// A topic has a row in river_queue once a worker has been started for it.
-	workersBusySQL = `SELECT EXISTS (SELECT FROM payonce.river_job
-	WHERE queue IN (SELECT name FROM payonce.river_queue) AND finalized_at IS NULL AND (state = 'running' OR scheduled_at <= now()))`
 )
 
 // snapshot reads every row that the application may have written.
@@ -50,7 +43,7 @@ func snapshot(ctx context.Context, pool *pgxpool.Pool) (outcome.Tables, error) {
 	}
 	if hasOutbox {
 		queries[outboxTable] = messagesSQL
-		if err := awaitWorkers(ctx, pool); err != nil {
+		if err := runWorkers(ctx, pool); err != nil {
 			return nil, err
 		}
 	}
@@ -79,22 +72,6 @@ func snapshot(ctx context.Context, pool *pgxpool.Pool) (outcome.Tables, error) {
 		return nil
 	})
 	return tables, err
-}
-
-// awaitWorkers lets the application's outbox workers, if it has any, handle the messages that are due.
-func awaitWorkers(ctx context.Context, pool *pgxpool.Pool) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		var busy bool
-		err := pool.QueryRow(ctx, workersBusySQL).Scan(&busy)
-		if err == nil && !busy {
-			return nil
-		}
-		if err != nil || !tasks.Sleep(ctx, 20*time.Millisecond) {
-			return fmt.Errorf("wait for the outbox's workers to handle the messages that are due: %w", cmp.Or(err, ctx.Err()))
-		}
-	}
 }
 
 func skipNumbers(ctx context.Context, pool *pgxpool.Pool, n int) error {
