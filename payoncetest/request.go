@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/payonce/payonce/internal/engine"
 	"github.com/payonce/payonce/internal/life"
@@ -102,6 +103,7 @@ func (p *Process) send(r *http.Request, f fault) *exchange {
 	p.requests.Go(func() {
 		defer close(x.done)
 		defer p.watch.CompareAndSwap(x.watch, nil)
+		defer x.answered(time.Now())
 		x.answer = serve(p, r)
 	})
 	return x

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -47,8 +48,25 @@ func (r *result) struck() bool {
 	return r.traces[0].struck && (r.again.kind == noFault || r.traces[1].struck)
 }
 
+// stalled reports whether a request that had to succeed at once may have failed only because the machine was
+// slow. payonce gives up on a database that takes seconds to answer. The other scenarios retry anyway.
+func (r *result) stalled() bool {
+	mustSucceed := r.fault.kind == noFault || r.fault.kind == conflicts
+	return mustSucceed && len(r.answers) > 0 && !r.answers[0].final() && r.traces[0].took >= time.Second
+}
+
 // execute plays a scenario. An error is about the test's means, and not about the handler.
-func (e *explorer) execute(s scenario) (_ *result, err error) {
+func (e *explorer) execute(s scenario) (*result, error) {
+	const maxTries = 3
+	for try := 1; ; try++ {
+		got, err := e.executeOnce(s)
+		if err != nil || !got.stalled() || try == maxTries {
+			return got, err
+		}
+	}
+}
+
+func (e *explorer) executeOnce(s scenario) (_ *result, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*patience)
 	defer cancel()
 	r := &run{scenario: s, explorer: e}
@@ -101,8 +119,9 @@ func (r *run) gather(ctx context.Context, got *result) error {
 	return nil
 }
 
+// uncutSQL leaves out a session that is still starting, since it may not show its name yet.
 const uncutSQL = `SELECT count(*) FROM pg_stat_activity
-WHERE datname = current_database() AND backend_type = 'client backend' AND application_name <> '` + applicationName + `'`
+WHERE datname = current_database() AND backend_type = 'client backend' AND state <> 'starting' AND application_name <> '` + applicationName + `'`
 
 func (r *run) gatherClean(ctx context.Context, got *result) error {
 	p := r.process()

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/payonce/payonce/attempt"
 	"github.com/payonce/payonce/internal/life"
@@ -41,6 +42,8 @@ type trace struct {
 	ran, replayed []string
 	// stepErr is the last error that a step gave.
 	stepErr error
+	// took is set once the request has its answer.
+	took time.Duration
 }
 
 type (
@@ -56,6 +59,12 @@ func (w *watch) trace() trace {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.seen
+}
+
+func (w *watch) answered(sent time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen.took = time.Since(sent)
 }
 
 // HandlerStarted implements [life.Probe]. A guarded route that the handler calls in process counts as part of it.
