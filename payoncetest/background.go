@@ -36,15 +36,30 @@ END IF; END $$;`
 	// A topic has a row in river_queue once a worker has been started for it.
 	workersBusySQL = `SELECT EXISTS (SELECT FROM payonce.river_job
 	WHERE queue IN (SELECT name FROM payonce.river_queue) AND finalized_at IS NULL AND (state = 'running' OR scheduled_at <= now()))`
+
+	retryFailedSQL = `UPDATE payonce.river_job SET state = 'available', scheduled_at = now()
+	WHERE finalized_at IS NULL AND state <> 'running' AND cardinality(errors) > 0`
 )
 
-// runWorkers lets the application's outbox workers, if it has any, handle the messages that are due.
+// runWorkers lets the application's outbox workers, if it has any, handle the messages that are due. A message
+// that fails is tried again without its pause, since on a busy machine it may only have timed out.
 func runWorkers(ctx context.Context, pool *pgxpool.Pool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if _, err := pool.Exec(ctx, releaseWorkersSQL); err != nil {
 		return fmt.Errorf("release the outbox's workers: %w", err)
 	}
+	for retries := 0; ; retries++ {
+		if err := awaitWorkers(ctx, pool); err != nil || retries == maxRetries {
+			return err
+		}
+		if failed, err := pool.Exec(ctx, retryFailedSQL); err != nil || failed.RowsAffected() == 0 {
+			return err
+		}
+	}
+}
+
+func awaitWorkers(ctx context.Context, pool *pgxpool.Pool) error {
 	for {
 		var busy bool
 		err := pool.QueryRow(ctx, workersBusySQL).Scan(&busy)

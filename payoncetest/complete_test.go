@@ -235,7 +235,7 @@ func TestLockerExcludes(t *testing.T) {
 	assert.True(t, checked.Load())
 }
 
-func TestWorkersWaitUntilTheRequestHasEnded(t *testing.T) {
+func TestWorkersRunAfterTheRequestAndGetAnotherTry(t *testing.T) {
 	t.Parallel()
 	test := soundCase{effects: 1}.test()
 	test.App = func(p *payoncetest.Process) (http.Handler, error) {
@@ -243,7 +243,7 @@ func TestWorkersWaitUntilTheRequestHasEnded(t *testing.T) {
 		if err := outbox.Migrate(p.Context(), p.Pool); err != nil {
 			return nil, err
 		}
-		box, err := outbox.Open(p.Context(), p.Pool, outbox.Config{PollInterval: 10 * time.Millisecond, Logger: p.Logger})
+		box, err := outbox.Open(p.Context(), p.Pool, outbox.Config{PollInterval: 10 * time.Millisecond, Backoff: time.Hour, Logger: p.Logger})
 		if err != nil {
 			return nil, err
 		}
@@ -252,7 +252,9 @@ func TestWorkersWaitUntilTheRequestHasEnded(t *testing.T) {
 		return soundCase{
 			started: func(s soundService) error {
 				box.Handle("transfers", func(ctx context.Context, _ outbox.Delivery) error {
-					taken.Store(true)
+					if !taken.Swap(true) {
+						return errors.New("the first try fails")
+					}
 					_, _, err := s.call(ctx, http.MethodPost, "key", "order")
 					return err
 				})

@@ -116,14 +116,13 @@ func (r *run) send(ctx context.Context, what string, request *http.Request, f fa
 	case <-time.After(patience):
 		return nil, errHangs
 	}
-	// A crashed attempt may be done too, but its answer reaches nobody.
-	select {
-	case <-x.stopped:
+	// A crashed attempt may be done too, even before stopped is closed, but its answer reaches nobody.
+	if x.trace().struck && (f.kind == crashes || f.kind == freezes) {
+		<-x.stopped
 		return x, r.replace(ctx, f)
-	default:
-		r.hear(x)
-		return x, nil
 	}
+	r.hear(x)
+	return x, nil
 }
 
 func (r *run) hear(x *exchange) {

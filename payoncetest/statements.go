@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,8 +19,7 @@ const maxConflicts = 12
 
 var (
 	beginSQL   = regexp.MustCompile(`(?i)^\s*(begin|start\s+transaction)\b`)
-	commitSQL  = regexp.MustCompile(`(?i)(^|;)\s*(commit|end)\s*;?\s*$`)
-	writeSQL   = regexp.MustCompile(`(?i)\b(insert|update|delete|merge|copy|call|truncate)\b`)
+	commitSQL  = regexp.MustCompile(`(?i)^\s*(commit|end)\s*$`)
 	controlSQL = regexp.MustCompile(`(?i)^\s*(savepoint|release|rollback)\b`)
 )
 
@@ -98,12 +98,29 @@ func noteWrites(conn *pgx.Conn, statements []string) (write string, committing b
 	if !idle {
 		write, _ = notes[key].(string)
 	}
-	if i := slices.IndexFunc(statements, writeSQL.MatchString); write == "" && i >= 0 {
+	if i := slices.IndexFunc(statements, mayWrite); write == "" && i >= 0 {
 		write = statements[i]
 	}
 	notes[key] = write
 	onItsOwn := idle && !beginSQL.MatchString(statements[0])
-	return write, write != "" && (onItsOwn || commitSQL.MatchString(statements[len(statements)-1]))
+	return write, write != "" && (onItsOwn || endsInCommit(statements[len(statements)-1]))
+}
+
+// mayWrite looks for a verb anywhere in sql. A regular expression would take a seventh of a test's time.
+func mayWrite(sql string) bool {
+	separates := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(strings.ToLower(sql), separates) {
+		switch word {
+		case "insert", "update", "delete", "merge", "copy", "call", "truncate":
+			return true
+		}
+	}
+	return false
+}
+
+func endsInCommit(sql string) bool {
+	sql = strings.TrimRight(sql, "; \t\r\n")
+	return commitSQL.MatchString(sql[strings.LastIndexByte(sql, ';')+1:])
 }
 
 // ownCommit names a commit that payonce makes for the request.
