@@ -97,7 +97,7 @@ func (a *app) openReceiver(context.Context) error {
 }
 
 func (a *app) openRoutes(ctx context.Context) (err error) {
-	a.records, err = records.Open(ctx, a.pool, records.Config{})
+	a.records, err = records.Open(ctx, a.pool, records.Config{Logger: a.logger})
 	if err != nil {
 		return err
 	}

@@ -10,12 +10,17 @@ import (
 	sdk "github.com/stripe/stripe-go/v85"
 )
 
-// Client returns the real SDK, aimed at this fake. It cannot reach Stripe: its key is made up, it
+// Client returns the real SDK, aimed at a fake from [Start]. It cannot reach Stripe: its key is made up, it
 // uses no proxy, and it refuses to dial any other address.
 func (s *Server) Client() *sdk.Client {
+	return NewClient(s.http.URL, clientOnlyFor(s.http.Listener.Addr().String()))
+}
+
+// NewClient returns the real SDK with a made-up key, which calls url through client.
+func NewClient(url string, client *http.Client) *sdk.Client {
 	return sdk.NewClient("sk_test_fake", sdk.WithBackends(sdk.NewBackendsWithConfig(&sdk.BackendConfig{
-		URL:        &s.http.URL,
-		HTTPClient: clientOnlyFor(s.http.Listener.Addr().String()),
+		URL:        &url,
+		HTTPClient: client,
 		// The SDK's own retries would be safe, since they repeat the key. They are off so that
 		// every fault reaches the example's code.
 		MaxNetworkRetries: sdk.Int64(0),

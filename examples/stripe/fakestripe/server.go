@@ -21,7 +21,8 @@ type Server struct {
 	// WebhookSecret signs its events.
 	WebhookSecret string
 
-	http *httptest.Server
+	routes http.Handler
+	http   *httptest.Server // nil unless it came from Start
 
 	mu       sync.Mutex
 	balance  int64
@@ -33,17 +34,31 @@ type Server struct {
 
 // Start listens on loopback, with so many cents to pay out.
 func Start(balance int64) *Server {
+	s := New(balance)
+	s.http = httptest.NewServer(s)
+	return s
+}
+
+// New returns the fake as an [http.Handler], which listens nowhere.
+func New(balance int64) *Server {
 	s := &Server{WebhookSecret: "whsec_" + rand.Text(), balance: balance, replies: map[string]reply{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/payouts", s.create)
 	routes.HandleFunc("GET /v1/payouts", s.list)
 	routes.HandleFunc("GET /v1/payouts/{id}", s.retrieve)
-	s.http = httptest.NewServer(http.MaxBytesHandler(routes, 1<<16))
+	s.routes = http.MaxBytesHandler(routes, 1<<16)
 	return s
 }
 
+// ServeHTTP answers one call of the API.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
+
 // Close waits for the requests in flight.
-func (s *Server) Close() { s.http.Close() }
+func (s *Server) Close() {
+	if s.http != nil {
+		s.http.Close()
+	}
+}
 
 // Payouts returns every payout that was made, oldest first.
 func (s *Server) Payouts() []sdk.Payout {
