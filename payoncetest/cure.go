@@ -1,132 +1,144 @@
 package payoncetest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
-// cure guesses at the usual cause from what the run has shown. The more telling signs come first.
+// cure guesses at the usual cause of a failure. Throughout this file, the more telling signs come first. A wrong
+// guess misleads, but fails no test: only the rules do that.
 func cure(got *result, broken []rule) string {
-	has := func(rules ...rule) bool {
-		return slices.ContainsFunc(rules, func(r rule) bool { return slices.Contains(broken, r) })
-	}
+	s := signs{got, broken}
 	switch {
-	case has(noCallInTx):
+	case s.breaks(noCallInTx):
 		return "Move the call into a Step or a StepOnce of its own. A transaction rolls back and runs again; a call does not."
-	case has(keepsContext):
+	case s.breaks(keepsContext):
 		return "Pass the step's ctx to the SDK. It survives the client's disconnect, and ends only when the attempt must stop."
-	case has(noSecrets):
-		return "Return a token or the last four digits. A result is stored as long as its record."
-	case has(retriesTx):
+	case s.breaks(noSecrets):
+		return `Return a token or the last four digits. A result is stored as long as its record. If the value only looks like a secret, list "clean/secrets" in Skip.`
+	case s.breaks(retriesTx):
 		return "Return the database's error from the StepTx as it is, or wrap it with %w, not %v."
-	case got.fault.kind == noFault && has(sameCall):
-		return "Make each call in a step of its own, so that it has a key of its own."
-	case got.fault.kind == noFault:
-		return "Check fails without any fault, so mend it or the handler first."
-	case got.hangs:
+	case s.hangs:
 		return "Look for a lock that the processes share, such as a package's mutex, or for a wait that ignores its context."
-	case got.deploys():
-		return cureForDeploy(got, has)
-	case got.respelled():
+	case s.fault.kind == noFault && s.breaks(sameBytes):
+		return "Make each call in a step of its own, so that it has a key of its own."
+	case s.fault.kind == noFault:
+		return "Check fails without any fault, so mend it or the handler first."
+	case s.rollsBack():
+		return s.cureForDeploy() + "\n" + `Here Previous finishes what App began, as while both run. If that can never happen, list "rollback" in Skip.`
+	case s.deploys():
+		return s.cureForDeploy()
+	case s.respelled():
 		return "Read and validate the body inside the first step, and have the rest use that step's result. A retry may spell it otherwise."
-	case got.resumed && has(ends) && !got.traces[len(got.traces)-1].started:
+	case s.resumed && s.breaks(ends) && !s.lastTrace().started:
 		return "Have authentication, and all else before the guard, accept resume.Caller. A resumed request has no credentials."
 	}
-	return cureForRerun(got, has)
+	return cmp.Or(s.cureForOtherPath(), s.cureForCalls(), s.cureForWrites(), s.cureForValues())
 }
 
-func cureForRerun(got *result, has func(...rule) bool) string {
-	stray := got.first.points(func(p point) bool { return p.strayWrite })
-	unkeyed := slices.IndexFunc(got.effects(), func(a arrival) bool {
-		return a.call.step == nil || !strings.Contains(a.call.key, a.call.step.key)
-	})
-	paidTwice := len(got.effects()) > len(got.first.sample().effects())
+// cureForOtherPath is for a handler that has done what no clean run does.
+func (s signs) cureForOtherPath() string {
+	if name := s.forgottenStep(); name != "" {
+		return fmt.Sprintf("The retry had no step %q. Name steps by what is in the request or in an earlier step's result, never by a random value.", name)
+	}
+	if deed := s.deedAfterFault(); deed != "" {
+		return fmt.Sprintf("Only after a fault does the handler %s.\nUndo nothing because of an error or an empty search, not in deferred code either: the provider may have paid. Answer 5xx.", deed)
+	}
+	return ""
+}
+
+func (s signs) cureForCalls() string {
+	const fixedParameters = "Take the call's parameters from the request or from an earlier step's result: not from the clock, a new id, live data, or a variable that a step sets."
 	switch {
-	case got.renamedStep() != "":
-		return fmt.Sprintf("The retry had no step %q. Name steps by what is in the request or in an earlier step's result, never by a random value.", got.renamedStep())
-	case got.undoingStep() != "":
-		return fmt.Sprintf("Step %q runs only after a fault. Don't undo anything because of an error or an empty search: the provider may have paid. Answer 5xx.", got.undoingStep())
-	case paidTwice && got.keysUnreliable():
-		return "This provider does not de-duplicate. Call it in a StepOnce, with a Find, and turn off the SDK's own retries."
-	case paidTwice && unkeyed >= 0:
+	case s.breaks(sameBytes, sameEffects) && s.numbersSteps() && !s.paidTwice():
+		return "The steps seem to be numbered in a loop. If its order can change, as a map's does, name each by an id from the request.\n" + fixedParameters
+	case s.breaks(sameBytes):
+		return fixedParameters
+	case !s.paidTwice():
+		return ""
+	case s.searchedInItsStep():
+		return "The call was made again after a search. An empty search proves nothing, since the call may be on its way: leave the step in doubt, and see that Find can find the call."
+	case s.paidAt(IgnoresKeys):
+		return "This provider ignores keys. Call it in a StepOnce, with a Find, and turn off the SDK's own retries."
+	case s.paidWithoutStepsKey():
 		return "Make the call in a Step, and send the step's key as its idempotency key. If the key is not in the Idempotency-Key header, set Provider.Key."
-	case has(sameCall):
-		return "Take the call's parameters from the request or from an earlier step's result: not from the clock, a new id, live data, a map's order, or a variable that a step sets."
-	case has(sameRows) && len(stray) > 0:
-		return fmt.Sprintf("Write only through a StepTx's tx, with sqltx.Open for an ORM. This write is outside it: %s. If it is harmless to repeat, list its table in Ignore.", stray[0].detail)
-	case has(ends):
-		return "The retry must get past what the first attempt left. Don't branch on live data between steps, and give a StepOnce a Find that can see its call."
-	case got.fault.kind == losesReply || got.fault.kind == losesCall:
-		return "Answer a step's error with 5xx, and undo nothing because of it or of an empty search. The provider may have paid."
-	case has(noFalseNo) || got.statusChanged():
-		return "Don't branch on live data between steps: a balance check fails on the rerun, since the first attempt took the funds. Decide inside the step."
+	case s.paidAt(ForgetsKeys):
+		return "This provider forgets keys. Call it in a StepOnce, with a Find. If it remembers them for longer than RerunWindow plus HandlerTimeout, test with HonorsKeys instead."
+	}
+	return ""
+}
+
+func (s signs) cureForWrites() string {
+	write, found := s.strayWrite()
+	switch {
+	case !found:
+		return ""
+	case write.step != nil && !write.step.outside:
+		return fmt.Sprintf("Step %q writes through the pool, and not through its tx: %s\nThat write does not roll back with the step. Use tx, with sqltx.Open for an ORM.", write.step.name, write.detail)
+	case s.fault.kind == freezes:
+		return fmt.Sprintf("A process that wakes after its takeover can still make this write: %s\nMove it into a StepTx, which commits only while its attempt owns the record.", write.detail)
+	case write.step != nil:
+		return fmt.Sprintf("Step %q writes to the database, and may run twice: %s\nMove the write into a StepTx. If it is harmless to repeat, list its table in Ignore.", write.step.name, write.detail)
+	}
+	return fmt.Sprintf("This write is outside any step: %s\nMove it into a StepTx, with sqltx.Open for an ORM. If it is harmless to repeat, list its table in Ignore.", write.detail)
+}
+
+func (s signs) cureForValues() string {
+	const liveData = "Don't branch on live data between steps: a balance check fails on the rerun, since the first attempt took the funds. Decide inside the step."
+	final, ended := s.final()
+	refused := ended && final.status != s.first.status()
+	switch {
+	case !ended && s.searchedInItsStep():
+		return "Give the StepOnce a Find that can see its call, as by sending the step's key as the payment's reference."
+	case refused && s.lastTrace().stepErr != nil:
+		return "Answer a step's error with 5xx, so that the request is tried again."
+	case refused && s.searchLags:
+		return "An empty search proves nothing, since the call may be on its way. Have Find report that it found nothing, and answer 5xx."
+	case refused || !ended:
+		return liveData
 	}
 	return "Make ids, times and rates inside a step, and pass them on as its result, not through a variable: a rerun skips the function. If a retry rightly changes this, list it in Ignore."
 }
 
-func cureForDeploy(got *result, has func(...rule) bool) string {
-	last := got.traces[len(got.traces)-1]
-	failure := fmt.Sprint(last.stepErr)
+func (s signs) cureForDeploy() string {
+	removed, added := s.changedSteps()
 	switch {
-	case has(ends) && !got.second.sample().traces[0].rerun:
+	case s.breaks(ends) && !s.second.reruns():
 		return "Rerun is off in one version. Keep it on until the route's records have finished, or resolve them."
-	case strings.Contains(failure, "decode its result"):
+	case s.lastStepFailedTo("decode its result"):
 		return "Keep the type of a result's field. Add a new field instead."
-	case strings.Contains(failure, "began it as a StepOnce"):
+	case s.meetsStepOnce():
 		return "Keep the step a StepOnce until its records have finished."
-	case got.first.status() != got.second.status() && len(last.ran)+len(last.replayed) == 0:
-		return "One version refuses the request before its steps. Validate inside the first step, whose stored result a retry gets."
-	case got.renamedStep() != "":
-		return fmt.Sprintf("Only one version has step %q. Never rename a step, and keep what settles a removed one for one more RerunWindow.", got.renamedStep())
-	case has(sameCall):
+	case s.first.status() != s.second.status():
+		return "The versions judge this request differently. Validate inside the first step, whose stored result a retry gets."
+	case removed != "" && added != "":
+		return fmt.Sprintf("Step %q seems to have become %q. Never rename a step: it runs again, under a new downstream key.", removed, added)
+	case removed != "":
+		return fmt.Sprintf("Step %q is gone, but its effect stays. Keep what settles that effect for one more RerunWindow.", removed)
+	case s.breaks(sameBytes):
 		return "The versions send other parameters under one key. Take them from an earlier step's result, and keep that result's JSON names."
-	case len(got.effects()) > len(got.first.sample().effects()):
+	case s.paidTwice():
 		return "The other provider or account has never seen the key. Choose it in an earlier step."
-	case got.addedStep() != "":
-		return fmt.Sprintf("Step %q is new, and runs even if later steps have finished. Make it correct in that order.", got.addedStep())
+	case added != "":
+		return fmt.Sprintf("Step %q runs even if later steps have finished, since only one version has it. Make it correct in that order.", added)
 	}
-	return "One version reads a result that the other has stored. Keep its JSON names, and make a new field's zero mean \"from before\"."
+	return cmp.Or(s.cureForFields(), "Each version did a part of the work, and the parts do not fit. Have later steps go by what earlier ones have stored, not by what this version would have done.")
 }
 
-// renamedStep returns a step of the first attempt that no later one has, although a later one got as far as its steps.
-func (r *result) renamedStep() string {
-	var later []string
-	for _, t := range r.traces[1:] {
-		later = slices.Concat(later, t.ran, t.replayed)
+// cureForFields is for a stored result that has other fields than its reader would have stored.
+func (s signs) cureForFields() string {
+	for _, step := range s.lastTrace().replayed {
+		stored, read := s.first.resultFields(step), s.second.resultFields(step)
+		old, missing := firstMissing(stored, read), firstMissing(read, stored)
+		switch {
+		case old != "" && missing != "":
+			return fmt.Sprintf("The stored result of step %q has %q where this version reads %q, and gets zero. Keep the JSON name.", step, old, missing)
+		case missing != "":
+			return fmt.Sprintf(`The stored result of step %q lacks the field %q. Make its zero mean "from before".`, step, missing)
+		}
 	}
-	// The other version's clean runs have it too if it was only not reached.
-	later = slices.Concat(later, r.second.sample().traces[0].ran)
-	if r.fault.kind != crashes {
-		return ""
-	}
-	return firstMissing(r.traces[0].ran, later)
-}
-
-// addedStep returns a step that only the second version has.
-func (r *result) addedStep() string {
-	return firstMissing(r.second.sample().traces[0].ran, r.first.sample().traces[0].ran)
-}
-
-// undoingStep returns a step that no clean run has.
-func (r *result) undoingStep() string {
-	if varying, _ := r.first.varyingNames(); len(varying) > 0 {
-		return ""
-	}
-	var ran []string
-	for _, t := range r.traces {
-		ran = append(ran, t.ran...)
-	}
-	return firstMissing(ran, r.first.sample().traces[0].ran)
-}
-
-func (r *result) keysUnreliable() bool {
-	return slices.ContainsFunc(r.effects(), func(a arrival) bool { return a.keys != HonorsKeys })
-}
-
-func (r *result) statusChanged() bool {
-	final, _ := r.final()
-	return final.status != r.first.status()
+	return ""
 }
 
 func firstMissing(names, from []string) string {

@@ -1,6 +1,7 @@
 package payoncetest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,7 @@ func families() []family {
 			e.crashAfterChanges(t, scenario{first: e.previous, second: e.current})
 		}},
 		{"rollback", deploys, func(e *explorer, t *testing.T) {
+			e.previous.isPrevious = true
 			e.crashAfterChanges(t, scenario{first: e.current, second: e.previous})
 		}},
 	}
@@ -87,21 +89,24 @@ func (e *explorer) crashEverywhere(t *testing.T) {
 
 // crashAgain uses the points that the first retry of a run has passed.
 func crashAgain(got *result) (subtests []subtest) {
-	if len(got.traces) < 2 {
+	if len(got.traces) < 2 || !got.traces[1].started {
 		return nil
 	}
 	points := slices.DeleteFunc(slices.Clone(got.traces[1].points), func(p point) bool { return !p.changed() })
 	// A takeover tries a few claims, and only the last one changes the record.
-	for len(points) > 1 && strings.Contains(points[1].name, "the claim commits") {
+	isClaim := func(i int) bool {
+		return i < len(points) && strings.HasPrefix(points[i].name, "after the claim commits")
+	}
+	for isClaim(1) {
 		points = points[1:]
 	}
-	if !got.traces[1].started {
-		return nil
+	if isClaim(0) {
+		points[0].title = "after the takeover commits"
 	}
 	for _, at := range points[:min(len(points), secondCrashes)] {
 		s := got.scenario
 		s.again, s.waitsForClock = fault{crashes, at}, false
-		subtests = append(subtests, subtest{name: "again " + at.name, scenario: s})
+		subtests = append(subtests, subtest{name: "again " + cmp.Or(at.title, at.name), scenario: s})
 	}
 	return subtests
 }

@@ -1,6 +1,7 @@
 package payoncetest
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,7 +19,9 @@ const (
 
 // point is a place in a request where a fault can strike.
 type point struct {
-	name   string // such as "after step send calls"; the same in every run
+	name string // such as "after step send calls"; the same in every run
+	// title stands for the name in what the user reads, if it is set.
+	title  string
 	action action
 	after  bool
 	// detail is the statement or the call, where the name does not say it.
@@ -35,10 +38,11 @@ type point struct {
 func (p point) changed() bool { return p.after && (p.action == commits || p.action == calls) }
 
 func (p point) String() string {
+	name := cmp.Or(p.title, p.name)
 	if p.detail == "" {
-		return p.name
+		return name
 	}
-	return fmt.Sprintf("%s (%s)", p.name, p.detail)
+	return fmt.Sprintf("%s (%s)", name, p.detail)
 }
 
 // step is one step of one attempt.
@@ -93,5 +97,5 @@ func (f fault) String() string {
 	case conflicts:
 		return "a serialization failure in " + subject
 	}
-	return "no fault"
+	return "none"
 }

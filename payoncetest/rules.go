@@ -15,8 +15,10 @@ import (
 type rule string
 
 const (
+	succeeds     rule = "a run without faults succeeds"
 	sameEffects  rule = "the provider sees the same effects as in a clean run"
-	sameCall     rule = "each repeat of a call has the same key and bytes"
+	sameBytes    rule = "a key is never sent with other parameters"
+	sameKey      rule = "each repeat of a call has the same key"
 	sameRows     rule = "the same rows are written as in a clean run"
 	sameAnswer   rule = "the final answer is that of a clean run"
 	noFalseNo    rule = "no refusal is final after the provider has moved money"
@@ -84,18 +86,34 @@ func (e *explorer) verdict(got *result) verdict {
 func (e *explorer) unfinished(got *result) verdict {
 	findings := changedRepeats(got)
 	most := max(len(got.first.sample().effects()), len(got.second.sample().effects()))
-	if n := len(got.effects()); n > most && !e.test.ignores(effectsTable) {
-		findings = append(findings, finding{sameEffects, fmt.Sprintf("%s: %d, where a clean run has %d", effectsTable, n, most)})
+	if len(got.effects()) > most && !e.test.ignores(effectsTable) {
+		findings = append(findings, finding{sameEffects, miscount(got, effectsTable, most)})
 	}
-	last := got.traces[len(got.traces)-1]
-	if !got.first.sample().traces[0].rerun || errors.Is(last.stepErr, life.ErrNoFind) {
+	// Turning Rerun on, or a Step into a StepOnce, is a change for the better. That the old version leaves the new
+	// one's records to an operator is nothing that the new one could mend.
+	tooNew := got.rollsBack() && (!got.second.reruns() || got.meetsStepOnce())
+	if !got.first.reruns() || errors.Is(got.lastTrace().stepErr, life.ErrNoFind) || tooNew {
 		return verdict{findings: findings, waits: true}
 	}
-	detail := fmt.Sprintf("it has no final answer after %d more tries", len(got.traces)-1)
-	if last.stepErr != nil {
-		detail += fmt.Sprintf("; the last one failed in %v", last.stepErr)
-	}
+	detail := fmt.Sprintf("it has no final answer after %d more tries\n%s", len(got.traces)-1, whyUnfinished(got))
 	return verdict{findings: append(findings, finding{ends, detail})}
+}
+
+func whyUnfinished(got *result) string {
+	last := got.lastTrace()
+	switch {
+	case last.stepErr != nil:
+		return fmt.Sprintf("the last one failed in %v", last.stepErr)
+	case got.resumed && !last.started:
+		return "the resumer's request never reached the handler"
+	case len(got.answers) == 0:
+		return "the handler did not finish it for the resumer"
+	}
+	answer := got.answers[len(got.answers)-1]
+	if answer.status == http.StatusTooManyRequests || answer.status/100 != 4 || !last.started {
+		return fmt.Sprintf("the last answer was %s", answer)
+	}
+	return fmt.Sprintf("the last one was refused with %d, which payonce keeps from being final while the request is half done", answer.status)
 }
 
 // falseRefusal allows for a provider that declines with a 200, whose call counts as an effect in a clean run too.
@@ -106,7 +124,11 @@ func falseRefusal(got *result, final answer) []finding {
 	if final.status < http.StatusMultipleChoices || len(got.effects()) == 0 || declinedWhenClean {
 		return nil
 	}
-	return []finding{{noFalseNo, fmt.Sprintf("the client got a final %d after %s", final.status, got.effects()[0].call)}}
+	return refusalAfter(got.effects()[0], final)
+}
+
+func refusalAfter(effect arrival, final answer) []finding {
+	return []finding{{noFalseNo, fmt.Sprintf("the client got a final %d after %s", final.status, describeCall(effect.call))}}
 }
 
 // changedRepeats finds a key with two calls, and a step that made its call again under another key.
@@ -119,9 +141,14 @@ func changedRepeats(got *result) []finding {
 			// Each attempt has step values of its own.
 			again := first.step != nil && second.step != nil && first.step != second.step && first.step.key == second.step.key
 			changedKey := again && first.key != second.key && first.sameAs(second) && a.effect && b.effect
-			if first.provider == second.provider && (changedBytes || changedKey) {
-				return []finding{{sameCall, fmt.Sprintf("first %s\nthen  %s", first, second)}}
+			if first.provider != second.provider || (!changedBytes && !changedKey) {
+				continue
 			}
+			broken := sameKey
+			if changedBytes {
+				broken = sameBytes
+			}
+			return []finding{{broken, describeRepeat(first, second)}}
 		}
 	}
 	return nil
@@ -145,12 +172,28 @@ func (e *explorer) differences(got *result, final answer) (findings []finding) {
 
 	miscounted := map[string]bool{responseTable: len(findings) > 0} // their fields would only repeat that
 	for _, d := range found {
+		if d.Place == d.Table {
+			d.Text = miscount(got, d.Table, len(alike[0].sample().tables[d.Table]))
+		}
 		if !miscounted[d.Table] {
 			findings = append(findings, finding{ruleFor(d.Table), d.Text})
 		}
 		miscounted[d.Table] = miscounted[d.Table] || d.Place == d.Table
 	}
 	return findings
+}
+
+// miscount lists the effects too, since they are few, and show what has happened twice.
+func miscount(got *result, table string, clean int) string {
+	if table != effectsTable {
+		return fmt.Sprintf("rows in %s: %d, where a clean run has %d", table, len(got.tables[table]), clean)
+	}
+	effects := got.effects()
+	text := fmt.Sprintf("effects: %d, where a clean run has %d", len(effects), clean)
+	for _, effect := range effects[:min(len(effects), maxDetails)] {
+		text += "\n" + describeCall(effect.call)
+	}
+	return text
 }
 
 func ruleFor(table string) rule {

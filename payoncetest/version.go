@@ -3,8 +3,9 @@ package payoncetest
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/payonce/payonce/payoncetest/internal/outcome"
@@ -22,6 +23,8 @@ const (
 type version struct {
 	app     App
 	request request
+	// isPrevious says that app is Test.Previous.
+	isPrevious bool
 
 	mu    sync.Mutex
 	clean []*result
@@ -61,6 +64,16 @@ func (v *version) status() int {
 	return final.status
 }
 
+func (v *version) reruns() bool { return v.sample().traces[0].rerun }
+
+// steps returns the names of a clean run's steps.
+func (v *version) steps() []string { return v.sample().traces[0].ran }
+
+// resultFields returns the JSON names in a step's result.
+func (v *version) resultFields(step string) []string {
+	return slices.Sorted(maps.Keys(outcome.NewRow(v.sample().stepResults[step])))
+}
+
 func (v *version) model() outcome.Model {
 	var tables []outcome.Tables
 	for _, run := range v.runs() {
@@ -97,29 +110,41 @@ func (v *version) varyingNames() (varying, fixed []string) {
 // usable says why a version's clean runs cannot be a standard for the others. want is Test.Status.
 func (v *version) usable(want int) error {
 	for _, run := range v.runs() {
-		var mistake string
-		switch final, ended := run.final(); {
-		case run.hangs:
-			mistake = errHangs.Error()
-		case !run.traces[0].started:
-			mistake = "no guarded handler ran; check the Request's path and credentials, and that middleware passes the request's context on"
-		case !ended:
-			mistake = "its answer is not final"
-		case want == 0 && final.status >= 300:
-			mistake = fmt.Sprintf("it was answered with %d; check the Request and what Setup seeds, or set Status to test a refusal", final.status)
-		case want != 0 && final.status != want:
-			mistake = fmt.Sprintf("it was answered with %d, and Status is %d", final.status, want)
-		case run.uncut > 0:
-			mistake = "the application has a database connection that a crash would not cut; build on Process.Pool, as with stdlib.OpenDBFromPool"
-		case len(run.traces[0].points) > maxPoints:
-			mistake = fmt.Sprintf("it has more than %d points; test a smaller request", maxPoints)
-		default:
-			continue
+		if findings, cure := unusable(run, want); len(findings) > 0 {
+			return errors.New("a run without faults must succeed first\n" + explain(run, findings, cure))
 		}
-		if err := run.traces[0].stepErr; err != nil {
-			run.story = append(run.story, err.Error())
-		}
-		return errors.New("a run without faults must succeed first, but " + mistake + "\n\t" + strings.Join(run.story, "\n\t"))
 	}
 	return nil
+}
+
+func unusable(run *result, want int) (_ []finding, advice string) {
+	because := func(format string, args ...any) []finding { return []finding{{succeeds, fmt.Sprintf(format, args...)}} }
+	seen := run.traces[0]
+	final, ended := run.final()
+	refused := want == 0 && final.status >= http.StatusMultipleChoices
+	unexpected := want != 0 && final.status != want
+	switch repeats := changedRepeats(run); {
+	case run.hangs:
+		return because("%v", errHangs), "Look for a wait that never ends."
+	case !seen.started:
+		return because("no guarded handler ran"), "Check the Request's path and credentials, and that middleware passes the request's context on."
+	case len(repeats) > 0 && (!ended || refused || unexpected):
+		// The provider has refused the second call, which says more than the answer does.
+		return repeats, cure(run, []rule{sameBytes})
+	case !ended && seen.stepErr != nil:
+		return because("its answer is not final, after %v", seen.stepErr), "Check that Setup creates all that the step needs, and that the fake answers its call."
+	case !ended:
+		return because("its answer is not final"), "No step's function has failed, so log the handler's error to Process.Logger. A step cannot start under context.Background(): give it the handler's context."
+	case refused && len(run.effects()) > 0:
+		return refusalAfter(run.effects()[0], final), "Validate inside the first step, before any call. If the provider has declined with a 2xx, set Status to test that."
+	case refused:
+		return because("it was answered with %d", final.status), "Check the Request and what Setup seeds, or set Status to test a refusal."
+	case unexpected:
+		return because("it was answered with %d, and Status is %d", final.status, want), "Check the Request and what Setup seeds."
+	case run.uncut > 0:
+		return because("the application has a database connection that a crash would not cut"), "Build on Process.Pool, as with stdlib.OpenDBFromPool."
+	case len(seen.points) > maxPoints:
+		return because("it has more than %d points", maxPoints), "Test a smaller request."
+	}
+	return nil, ""
 }
