@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -31,6 +32,9 @@ func Reset() error { return &net.OpError{Op: "read", Net: "tcp", Err: syscall.EC
 type conn struct {
 	net.Conn
 	network *Network
+
+	// reading is needed because pgx drains a broken connection while its background reader may still be in Read.
+	reading sync.Mutex
 	reader  *bufio.Reader
 	unread  []byte // the rest of the current message
 
@@ -76,6 +80,8 @@ func (c *conn) Close() error {
 }
 
 func (c *conn) Read(p []byte) (n int, err error) {
+	c.reading.Lock()
+	defer c.reading.Unlock()
 	if len(c.unread) == 0 {
 		if c.unread, err = c.next(); err != nil {
 			return 0, err
