@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -75,16 +76,51 @@ func (e *explorer) cleanRuns(t *testing.T) {
 }
 
 func (e *explorer) crashEverywhere(t *testing.T) {
+	points := e.current.points(func(point) bool { return true })
+	results := make([]*result, len(points))
 	var subtests []subtest
-	for _, at := range e.current.points(func(point) bool { return true }) {
+	for i, at := range points {
 		s := subtest{name: at.name, scenario: e.with(crashes, at)}
 		s.scenario.waitsForClock = at.action == calls && at.after
-		if at.changed() {
-			s.then = crashAgain
+		s.then = func(got *result) []subtest {
+			results[i] = got
+			return nil
 		}
 		subtests = append(subtests, s)
 	}
 	e.runAll(t, subtests)
+
+	// What one crash breaks, two break as well, and their reports would bury the plainer ones.
+	if !t.Failed() && !e.test.skips("crash/twice") {
+		t.Run("twice", func(t *testing.T) { e.crashTwice(t, points, results) })
+	}
+}
+
+// crashTwice follows each first crash that leaves something new behind with a second. results has the run with
+// only the first crash at each point, or nil if -run or Skip has left that out.
+func (e *explorer) crashTwice(t *testing.T, points []point, results []*result) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for i, at := range points {
+		name := subtestName(at.name)
+		if !at.changed() || e.test.skips("crash/twice/"+name) {
+			continue
+		}
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				got := results[i]
+				if got == nil {
+					release := takeSlot()
+					defer release()
+					got = e.runOne(t, e.with(crashes, at))
+					release()
+				}
+				if !t.Failed() {
+					e.runAll(t, crashAgain(got))
+				}
+			})
+		})
+	}
 }
 
 // crashAgain uses the points that the first retry of a run has passed.
