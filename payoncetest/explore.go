@@ -53,7 +53,7 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 	}
 	e := &explorer{test: test, name: t.Name(), current: &version{app: test.App, request: request}}
 	if test.Previous != nil {
-		e.previous = &version{app: test.Previous, request: request}
+		e.previous = &version{app: test.Previous, request: request, isPrevious: true}
 	}
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // never fails

@@ -36,7 +36,6 @@ func families() []family {
 			e.crashAfterChanges(t, scenario{first: e.previous, second: e.current})
 		}},
 		{"rollback", deploys, func(e *explorer, t *testing.T) {
-			e.previous.isPrevious = true
 			e.crashAfterChanges(t, scenario{first: e.current, second: e.previous})
 		}},
 	}
