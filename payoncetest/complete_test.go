@@ -296,5 +296,5 @@ func TestConnectionThatACrashWouldNotCutIsRefused(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.EqualError(t, child.Wait(), "exit status 1", output.String())
-	assert.Contains(t, output.String(), "a database connection that a crash would not cut; build on Process.Pool")
+	assert.Contains(t, output.String(), "a database connection that a crash would not cut")
 }

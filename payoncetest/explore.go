@@ -140,12 +140,12 @@ func (e *explorer) explore(t *testing.T) {
 		t.Errorf("payoncetest: %d of %d runs never reached their points, so the handler takes another path each time", missed, runs)
 	}
 	if waiting := e.waiting.Load(); waiting > 0 {
-		t.Logf("payoncetest: %d runs ended by waiting for an operator, as a route without Rerun or a StepOnce without Find must", waiting)
+		t.Logf("payoncetest: runs that wait for an operator, as a route without Rerun or a StepOnce without Find must: %d", waiting)
 	}
 	if e.failures.Load() >= maxFailures {
 		t.Logf("payoncetest: stopped after %d failures", e.failures.Load())
 	}
-	t.Logf("payoncetest: %d runs with faults", runs-missed)
+	t.Logf("payoncetest: runs with faults: %d", runs-missed)
 }
 
 // subtest is a scenario, and what follows from how it went.

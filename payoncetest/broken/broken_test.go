@@ -170,5 +170,5 @@ func TestThePrintedCommandRepeatsOneFailureAlone(t *testing.T) {
 	require.Len(t, again, 1, output)
 	require.Equal(t, reports[0].fault, again[0].fault)
 	require.Equal(t, reports[0].cure, again[0].cure)
-	require.Contains(t, output, "payoncetest: 1 run")
+	require.Contains(t, output, "payoncetest: runs with faults: 1\n")
 }
