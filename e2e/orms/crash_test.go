@@ -63,7 +63,8 @@ func TestCrashTestFailsAGORMTransactionOutsideAStep(t *testing.T) {
 		"a crash after a write outside any step commits",
 		"the same rows are written as in a clean run",
 		"public.entries: 3, where a clean run has 2",
-		`with sqltx.Open for an ORM. This write is outside it: INSERT INTO "entries"`,
+		`This write is outside any step: INSERT INTO "entries"`,
+		"with sqltx.Open for an ORM",
 	} {
 		assert.Contains(t, output.String(), want)
 	}
