@@ -201,7 +201,8 @@ func TestLostRepliesTakeEffect(t *testing.T) {
 	}
 	test := soundCase{effects: 1, telling: []string{"lost"}, steps: steps}.test()
 	test.Skip = append(test.Skip, "lost/reply_when_the_claim_commits", "lost/reply_when_step_send_is_marked",
-		"lost/reply_when_step_send_is_stored", "lost/reply_when_the_response_is_stored")
+		"lost/reply_when_step_send_is_stored", "lost/reply_when_the_response_is_stored",
+		"lost/504_when_step_send_calls", "lost/time-out_when_step_send_calls")
 	payoncetest.Crash(t, test)
 
 	assert.EqualValues(t, 2, committed.Load(), "writes that failed, and had committed")

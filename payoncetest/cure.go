@@ -93,8 +93,10 @@ func (s signs) cureForValues() string {
 		return "Give the StepOnce a Find that can see its call, as by sending the step's key as the payment's reference."
 	case refused && s.lastTrace().stepErr != nil:
 		return "Answer a step's error with 5xx, so that the request is tried again."
-	case refused && s.searchLags:
+	case refused && (s.searchLags || s.lastOnlySearched()):
 		return "An empty search proves nothing, since the call may be on its way. Have Find report that it found nothing, and answer 5xx."
+	case refused && s.fault.at.action == calls && len(s.traces) == 1:
+		return "A 5xx, a time-out or a broken connection is no decline: the provider may have paid. Return it from the step, wrapped in attempt.ErrInDoubt, and answer 5xx."
 	case refused || !ended:
 		return liveData
 	}

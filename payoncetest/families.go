@@ -153,7 +153,12 @@ func (e *explorer) loseReplies(t *testing.T) {
 		lostReply := subtest{name: "reply" + when, scenario: e.with(losesReply, at)}
 		if at.action == calls {
 			lostReply.then = lagSearch
-			subtests = append(subtests, subtest{name: "call" + when, scenario: e.with(losesCall, at)})
+			subtests = append(subtests, subtest{name: "call" + when, scenario: e.with(losesCall, at)},
+				subtest{name: "504" + when, scenario: e.with(answers504, at)})
+		}
+		// Over a socket, a time-out would take as long as the SDK is willing to wait.
+		if at.action == calls && at.inProcess {
+			subtests = append(subtests, subtest{name: "time-out" + when, scenario: e.with(timesOut, at)})
 		}
 		subtests = append(subtests, lostReply)
 	}

@@ -43,6 +43,11 @@ type reply struct {
 	body   []byte
 }
 
+// gatewayTimeout is not JSON, since a proxy's own errors seldom are.
+func gatewayTimeout() reply {
+	return reply{http.StatusGatewayTimeout, http.Header{"Content-Type": {"text/plain"}}, []byte("Gateway Timeout (a fault from payoncetest)")}
+}
+
 func readCall(provider Provider, r *http.Request) (*call, error) {
 	c := &call{provider: provider.Name, method: r.Method, host: r.Host, header: r.Header.Clone()}
 	c.url = &url.URL{Path: r.URL.Path, RawPath: r.URL.RawPath, RawQuery: r.URL.RawQuery}
@@ -111,6 +116,9 @@ func (g gateway) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	c.ctx = r.Context()
 	got, err := g.deliver(c)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, wire.Reset()
 	}

@@ -32,6 +32,8 @@ type point struct {
 	strayWrite bool
 	// detached says that the call's context is not the handler's.
 	detached bool
+	// inProcess says that the call came through Process.Client, so its error can be chosen.
+	inProcess bool
 }
 
 // changed reports whether a crash here leaves something behind that one at the point before does not.
@@ -72,6 +74,10 @@ const (
 	losesReply
 	// losesCall breaks the connection before the call has arrived.
 	losesCall
+	// answers504 lets a call take effect, and answers as a proxy does that has given up on the provider.
+	answers504
+	// timesOut lets a call take effect, and fails it as a client's own deadline would.
+	timesOut
 	// conflicts fails a step's transaction with a serialization failure, at each of its statements in turn.
 	conflicts
 )
@@ -94,6 +100,10 @@ func (f fault) String() string {
 		return "a lost reply when " + subject
 	case losesCall:
 		return "a call that never arrives when " + subject
+	case answers504:
+		return "a 504 when " + subject + ", although the call has taken effect"
+	case timesOut:
+		return "a time-out when " + subject + ", although the call has taken effect"
 	case conflicts:
 		return "a serialization failure in " + subject
 	}

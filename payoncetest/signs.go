@@ -54,6 +54,16 @@ func (s signs) searchedInItsStep() bool {
 	})
 }
 
+// lastOnlySearched reports whether the last attempt has searched in the step that met the fault, and made no call.
+func (s signs) lastOnlySearched() bool {
+	does := func(a action) bool {
+		return slices.ContainsFunc(s.lastTrace().points, func(p point) bool {
+			return p.action == a && p.step != nil && s.fault.at.step != nil && p.step.label == s.fault.at.step.label
+		})
+	}
+	return does(searches) && !does(calls)
+}
+
 // forgottenStep returns a step of the first attempt, if a retry had one with another new name in its place.
 func (s signs) forgottenStep() string {
 	first := s.traces[0].ran

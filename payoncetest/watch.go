@@ -175,7 +175,7 @@ func (w *watch) call(c *call, deliver func() (reply, error)) (reply, error) {
 		return deliver()
 	}
 	c.stepUnknown = c.step == nil && w.inStep()
-	at := point{action: searches, detail: c.method + " " + c.url.Path, step: c.step}
+	at := point{action: searches, detail: c.method + " " + c.url.Path, step: c.step, inProcess: c.ctx != nil}
 	verb := "searches"
 	if c.changes {
 		at.action, verb = calls, "calls"
@@ -192,9 +192,14 @@ func (w *watch) call(c *call, deliver func() (reply, error)) (reply, error) {
 	}
 	got, err := deliver()
 	after()
-	if strikes == losesReply {
+	switch strikes {
+	case losesReply:
 		w.process.run.search.fallBehind()
 		return reply{}, errLost
+	case timesOut:
+		return reply{}, context.DeadlineExceeded
+	case answers504:
+		got = gatewayTimeout()
 	}
 	if err == nil {
 		err = w.process.network.Pass()

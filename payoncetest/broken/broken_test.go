@@ -51,7 +51,7 @@ const (
 )
 
 func mistakes() []mistake {
-	return slices.Concat(donts(), wrongSteps(), outsideSteps(), deploys(), seenByCheck())
+	return slices.Concat(donts(), wrongSteps(), misreadReplies(), outsideSteps(), deploys(), seenByCheck())
 }
 
 // cures gathers, for each cure, the points at which the handlers that it mends fail.
@@ -109,7 +109,7 @@ func requireFaultNames(t *testing.T, fault, at string) {
 		require.Equal(t, "none", fault)
 		return
 	}
-	words := regexp.MustCompile(`[^\w-]+`).ReplaceAllString(fault, "_")
+	words := regexp.MustCompile(`[^\w-]+`).ReplaceAllString(strings.Replace(fault, " that never arrives", "", 1), "_")
 	for _, level := range levels[1:] {
 		require.Contains(t, words, strings.TrimPrefix(level, "again_"))
 	}
