@@ -88,9 +88,6 @@ func (p *Process) gateway(provider Provider) gateway {
 			if err := p.network.Pass(); err != nil {
 				return reply{}, err
 			}
-			if p.run.search.lags(c) {
-				return p.run.search.stale(provider, c), nil
-			}
 			return standIn.receive(c, func() bool { return !p.network.IsCut() })
 		}
 		if w := p.watch.Load(); w != nil {

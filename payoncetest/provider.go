@@ -48,6 +48,7 @@ type StandIn struct {
 	calls      []arrival
 	remembered map[string]arrival // by key
 	toLose     int
+	held       *heldCall
 }
 
 // arrival is a call that has reached the stand-in.
@@ -87,6 +88,9 @@ func (s *StandIn) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.remembered)
+	if s.held != nil {
+		s.held.forgotten = true
+	}
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -107,14 +111,22 @@ func (s *StandIn) receive(c *call, alive func() bool) (reply, error) {
 	if !alive() {
 		return reply{}, errLost
 	}
-	arrived := s.answer(c)
-	arrived.keys = s.provider.Keys
-	s.calls = append(s.calls, arrived)
+	if c.changes {
+		s.land() // it came first, and this call may be its repeat
+	}
+	arrived := s.record(c)
 	if c.changes && s.toLose > 0 {
 		s.toLose--
 		return reply{}, errLost
 	}
 	return arrived.reply, nil
+}
+
+func (s *StandIn) record(c *call) arrival {
+	arrived := s.answer(c)
+	arrived.keys = s.provider.Keys
+	s.calls = append(s.calls, arrived)
+	return arrived
 }
 
 func (s *StandIn) answer(c *call) arrival {

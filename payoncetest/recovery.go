@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
@@ -130,28 +129,4 @@ func (r *run) sayNeverHappened(ctx context.Context, key hashing.KeyHash, name st
 	}
 	r.story.add("an operator finds that the call of step %q never happened", name)
 	return nil
-}
-
-// laggingSearch answers searches as a provider would whose index lacks the latest call. A fake in its starting
-// state does just that.
-type laggingSearch struct {
-	enabled bool
-	behind  atomic.Bool
-}
-
-func (s *laggingSearch) fallBehind() { s.behind.Store(s.enabled) }
-func (s *laggingSearch) catchUp()    { s.behind.Store(false) }
-
-// lags reports whether c gets a stale reply. A repeat of the call ends the lag, since its reply names what it made.
-func (s *laggingSearch) lags(c *call) bool {
-	if c.changes {
-		s.catchUp()
-	}
-	return s.behind.Load()
-}
-
-func (*laggingSearch) stale(provider Provider, c *call) reply {
-	fake := provider.Fake()
-	defer closeFake(fake)
-	return ask(fake, c)
 }

@@ -70,7 +70,6 @@ func (e *explorer) executeOnce(s scenario) (_ *result, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*patience)
 	defer cancel()
 	r := &run{scenario: s, explorer: e}
-	r.search.enabled = s.searchLags
 	defer func() { err = errors.Join(err, r.close()) }()
 
 	err = r.play(ctx)
@@ -93,6 +92,7 @@ func (e *explorer) executeOnce(s scenario) (_ *result, err error) {
 }
 
 func (r *run) gather(ctx context.Context, got *result) error {
+	r.providers.catchUp() // the first attempt may have been the last
 	pool := r.process().Pool
 	tables, err := snapshot(ctx, pool)
 	if err != nil {

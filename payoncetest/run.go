@@ -45,7 +45,6 @@ type run struct {
 	explorer  *explorer
 	database  *testdb.Database
 	providers providers
-	search    laggingSearch
 	story     story
 
 	processes []*Process // the last one takes the next request
@@ -144,8 +143,10 @@ func (r *run) replace(ctx context.Context, f fault) error {
 }
 
 func (r *run) retry(ctx context.Context, f fault) error {
-	defer r.search.catchUp()
 	_, err := r.send(ctx, "the client retries", r.second.request.build(), f)
+	if err == nil {
+		r.providers.catchUp()
+	}
 	return err
 }
 

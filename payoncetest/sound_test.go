@@ -76,6 +76,28 @@ func TestStepOncePasses(t *testing.T) {
 	}
 }
 
+// A search that lags lacks the latest call only, and still knows what earlier steps have made.
+func TestLookingUpAnEarlierStepsWorkPasses(t *testing.T) {
+	t.Parallel()
+	steps := func(ctx context.Context, s soundService) (string, error) {
+		recipient, err := attempt.Step(ctx, "register", func(ctx context.Context, key string) (string, error) {
+			_, _, err := s.call(ctx, http.MethodPost, key, "recipient")
+			return key, err
+		})
+		if err != nil {
+			return "", err
+		}
+		return attempt.Step(ctx, "send", func(ctx context.Context, key string) (string, error) {
+			if known, _, err := s.call(ctx, http.MethodGet, recipient, ""); err != nil || known == "" {
+				return `{"refusal":"no such recipient"}`, err
+			}
+			transfer, _, err := s.call(ctx, http.MethodPost, key, "order")
+			return transfer, err
+		})
+	}
+	soundCheck(t, soundCase{effects: 2, telling: []string{"lost"}, steps: steps})
+}
+
 func TestRouteWithoutRerunPasses(t *testing.T) {
 	t.Parallel()
 	steps := func(ctx context.Context, s soundService) (string, error) {

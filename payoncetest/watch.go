@@ -190,11 +190,15 @@ func (w *watch) call(c *call, deliver func() (reply, error)) (reply, error) {
 	if strikes == losesCall {
 		return reply{}, errLost
 	}
+	if run := w.process.run; strikes == losesReply && run.searchLags {
+		run.providers.find(c.provider).hold(c)
+		after()
+		return reply{}, errLost
+	}
 	got, err := deliver()
 	after()
 	switch strikes {
 	case losesReply:
-		w.process.run.search.fallBehind()
 		return reply{}, errLost
 	case timesOut:
 		return reply{}, context.DeadlineExceeded

@@ -30,6 +30,9 @@ func wrongSteps() []mistake {
 	}, {
 		name: "ResendAfterAnEmptySearch", app: handler(reserve, sendOnce{findSends: true}.run, settle).atBankThat(payoncetest.IgnoresKeys),
 		at: lostReply + "/and_the_search_lags", rule: sameEffects, but: paidTwice, advice: "An empty search proves nothing", cure: stepOnceWithFind,
+	}, {
+		name: "ResendAtABankThatForgetsKeys", app: handler(reserve, sendOnce{findSends: true}.run, settle).atBankThat(payoncetest.ForgetsKeys),
+		at: lostReply + "/and_the_search_lags", rule: sameEffects, but: paidTwice, advice: "An empty search proves nothing", cure: stepOnceWithFind,
 	}}
 }
 
