@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -82,10 +83,22 @@ func skipNumbers(ctx context.Context, pool *pgxpool.Pool, n int) error {
 	return err
 }
 
-func responseRow(a answer) outcome.Row { return row(map[string]any{"body": string(a.body)}) }
+// responseRow has one header only. Most others are about the attempt, as a request's id is.
+func responseRow(a answer) outcome.Row {
+	return row(map[string]any{"body": string(a.body), "location": segments(a.header.Get("Location"))})
+}
+
+// segments numbers the parts of a path, so that a new id in one does not excuse the others.
+func segments(path string) map[string]string {
+	parts := map[string]string{}
+	for i, part := range strings.Split(path, "/") {
+		parts[strconv.Itoa(i)] = part
+	}
+	return parts
+}
 
 func effectRow(c *call) outcome.Row {
-	fields := map[string]any{"provider": c.provider, "method": c.method, "path": c.url.Path, "query": c.url.Query(), "body": c.content()}
+	fields := map[string]any{"provider": c.provider, "method": c.method, "path": segments(c.url.Path), "query": c.url.Query(), "body": c.content()}
 	if strings.HasPrefix(c.header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		if form, err := url.ParseQuery(string(c.body)); err == nil {
 			fields["body"] = form
@@ -95,6 +108,6 @@ func effectRow(c *call) outcome.Row {
 }
 
 func row(fields map[string]any) outcome.Row {
-	object, _ := json.Marshal(fields) // strings and lists of them
+	object, _ := json.Marshal(fields) // strings, and lists and maps of them
 	return outcome.NewRow(object)
 }

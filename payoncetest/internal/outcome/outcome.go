@@ -18,8 +18,8 @@ type Row map[string][]string
 // Tables is all that a run has left behind.
 type Tables map[string][]Row
 
-// NewRow takes a JSON object apart. So it does with any string in it that holds JSON, since a text
-// column or a body may have one varying id among its fixed fields.
+// NewRow takes a JSON object apart. So it does with any string in it that holds JSON or XML, since a
+// text column or a body may have one varying id among its fixed fields.
 func NewRow(object []byte) Row {
 	row := Row{}
 	if value, ok := decode(object); ok {
@@ -50,6 +50,12 @@ func (r Row) add(path string, value any) {
 				r.add(path, inner)
 				return
 			}
+		}
+		if fields, ok := xmlFields(value); ok {
+			for inner, values := range fields {
+				r[path+inner] = append(r[path+inner], values...)
+			}
+			return
 		}
 		r[path] = append(r[path], strconv.Quote(value))
 	default:
