@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -39,12 +40,16 @@ func TestARequestThatWouldProveNothingIsRefused(t *testing.T) {
 	t.Parallel()
 	post := func(path string) *http.Request { return httptest.NewRequest("POST", path, strings.NewReader("{}")) }
 	for want, test := range map[string]Test{
-		"no guarded handler ran":         {App: answering(201), Request: post("/pya")},
-		"or set Status to test":          {App: answering(402), Request: post("/pay")},
-		"with 201, and Status is 402":    {App: answering(201), Request: post("/pay"), Status: 402},
-		"its answer is not final":        {App: answering(503), Request: post("/pay")},
-		"with Previous, a run without":   {App: answering(201), Previous: answering(503), Request: post("/pay")},
-		"the App failed: it returned no": {App: func(*Process) (http.Handler, error) { return nil, nil }, Request: post("/pay")},
+		"no guarded handler ran":             {App: answering(201), Request: post("/pya")},
+		"or set Status to test":              {App: answering(402), Request: post("/pay")},
+		"with 201, and Status is 402":        {App: answering(201), Request: post("/pay"), Status: 402},
+		"its answer is not final":            {App: answering(503), Request: post("/pay")},
+		"with Previous, a run without":       {App: answering(201), Previous: answering(503), Request: post("/pay")},
+		"the App failed: it returned no":     {App: func(*Process) (http.Handler, error) { return nil, nil }, Request: post("/pay")},
+		"the App failed: it panicked: twice": {App: func(*Process) (http.Handler, error) { panic("twice") }, Request: post("/pay")},
+		"the App failed: it ended its goroutine": {
+			App: func(*Process) (http.Handler, error) { runtime.Goexit(); return nil, nil }, Request: post("/pay"),
+		},
 		"the Setup failed: no table": {
 			App: answering(201), Request: post("/pay"),
 			Setup: func(context.Context, *pgxpool.Pool) error { return errors.New("no table") },
@@ -55,6 +60,14 @@ func TestARequestThatWouldProveNothingIsRefused(t *testing.T) {
 			require.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestACheckThatCallsFatalFailsItsRun(t *testing.T) {
+	t.Parallel()
+	check := func(context.Context, End) error { runtime.Goexit(); return nil }
+	e, err := newExplorer(t, Test{App: answering(201), Check: check, Request: httptest.NewRequest("POST", "/pay", nil)})
+	require.NoError(t, err)
+	assert.ErrorContains(t, e.current.sample().checkErr, "t.Fatal")
 }
 
 func TestIgnoreCoversWholeNamesOnly(t *testing.T) {

@@ -124,8 +124,11 @@ func openProcess(ctx context.Context, r *run) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) build(app App) (err error) {
-	p.router, err = app(p)
+func (p *Process) build(app App) error {
+	err := contain(func() (err error) {
+		p.router, err = app(p)
+		return err
+	})
 	if err == nil && p.router == nil {
 		err = errors.New("it returned no router")
 	}

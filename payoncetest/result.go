@@ -114,7 +114,8 @@ func (r *run) gather(ctx context.Context, got *result) error {
 		}
 	}
 	if check := r.explorer.test.Check; check != nil && ended {
-		got.checkErr = check(ctx, End{Pool: pool, Status: final.status, Body: final.body, providers: &r.providers})
+		end := End{Pool: pool, Status: final.status, Body: final.body, providers: &r.providers}
+		got.checkErr = contain(func() error { return check(ctx, end) })
 	}
 	return nil
 }
