@@ -100,10 +100,12 @@ func (test Test) validate() error {
 
 // ignores reports whether Ignore covers a table or a field, with or without the default schema.
 func (test Test) ignores(name string) bool {
-	return slices.ContainsFunc(test.Ignore, func(entry string) bool {
-		rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "public."), strings.TrimPrefix(entry, "public."))
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-	})
+	return slices.ContainsFunc(test.Ignore, func(entry string) bool { return covers(entry, name) })
+}
+
+func covers(entry, name string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "public."), strings.TrimPrefix(entry, "public."))
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // skips reports whether Skip covers a subtest.

@@ -62,7 +62,8 @@ func (s signs) cureForCalls() string {
 	case s.paidAt(IgnoresKeys):
 		return "This provider ignores keys. Call it in a StepOnce, with a Find, and turn off the SDK's own retries."
 	case s.paidWithoutStepsKey():
-		return "Make the call in a Step, and send the step's key as its idempotency key. If the key is not in the Idempotency-Key header, set Provider.Key."
+		return "Make the call in a Step, and send the step's key as its idempotency key. If the key is not in the Idempotency-Key header, set Provider.Key.\n" +
+			"If the call only fetches a token or searches, set Provider.IsEffect."
 	case s.paidAt(ForgetsKeys):
 		return "This provider forgets keys. Call it in a StepOnce, with a Find. If it remembers them for longer than RerunWindow plus HandlerTimeout, test with HonorsKeys instead."
 	}

@@ -44,6 +44,8 @@ type explorer struct {
 	background sync.WaitGroup
 	mu         sync.Mutex
 	servers    []*httptest.Server
+	// idleIgnores are the entries of Ignore that have covered nothing so far.
+	idleIgnores []string
 }
 
 func newExplorer(t *testing.T, test Test) (*explorer, error) {
@@ -52,6 +54,7 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 		return nil, err
 	}
 	e := &explorer{test: test, name: t.Name(), current: &version{app: test.App, request: request}}
+	e.idleIgnores = slices.Clone(test.Ignore)
 	if test.Previous != nil {
 		e.previous = &version{app: test.Previous, request: request, isPrevious: true}
 	}
@@ -109,6 +112,24 @@ func (e *explorer) usable(v *version) error {
 
 func (e *explorer) isFixedName(step string) bool {
 	return e.fixedNames == nil || slices.Contains(e.fixedNames, step)
+}
+
+// ignores is Test.ignores, and notes which entries are of use.
+func (e *explorer) ignores(name string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.idleIgnores = slices.DeleteFunc(e.idleIgnores, func(entry string) bool { return covers(entry, name) })
+	return e.test.ignores(name)
+}
+
+// ignoreHint is only added to a failure, since an entry may be meant for a table that few runs write to.
+func (e *explorer) ignoreHint() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.idleIgnores) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nNo run has had a table or a field for Ignore's %q. Spell each as a report does.", e.idleIgnores)
 }
 
 func (e *explorer) keep(server *httptest.Server) {
@@ -208,6 +229,6 @@ func (e *explorer) runOne(t *testing.T, s scenario) *result {
 
 func (e *explorer) fail(t *testing.T, got *result, findings []finding) {
 	e.failures.Add(1)
-	fmt.Fprint(t.Output(), report(t.Name(), got, findings))
+	fmt.Fprint(t.Output(), report(t.Name(), got, findings, e.ignoreHint()))
 	t.Fail()
 }

@@ -12,8 +12,8 @@ import (
 const maxDetails = 4
 
 // report explains a failed run, and says how to repeat it.
-func report(subtest string, got *result, findings []finding) string {
-	return explain(got, findings, cure(got, rulesOf(findings))) + labelled("repeat:", repeatCommand(subtest))
+func report(subtest string, got *result, findings []finding, hint string) string {
+	return explain(got, findings, cure(got, rulesOf(findings))+hint) + labelled("repeat:", repeatCommand(subtest))
 }
 
 func explain(got *result, findings []finding, cure string) string {

@@ -106,7 +106,7 @@ func (r *run) gather(ctx context.Context, got *result) error {
 	if ended {
 		tables[responseTable] = []outcome.Row{responseRow(final)}
 	}
-	got.tables = tables.Without(r.explorer.test.ignores)
+	got.tables = tables.Without(r.explorer.ignores)
 
 	if r.fault.kind == noFault {
 		if err := r.gatherClean(ctx, got); err != nil {

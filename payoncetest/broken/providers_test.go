@@ -25,6 +25,12 @@ func wrongSteps() []mistake {
 		name: "CallWithNoKey", app: handler(reserve, step("send", underKey(fixed(""), transfer)), settle),
 		at: lostReply, rule: sameEffects, but: paidTwice, advice: "send the step's key", cure: theSoundHandler,
 	}, {
+		name: "TokenThatCountsAsAnEffect", app: handler(reserve, step("send", underKey(fixed(""), fetchToken), transfer), settle),
+		at: lostReply, rule: sameEffects, but: "POST /token", advice: "set Provider.IsEffect", cure: theSoundHandler,
+	}, {
+		name: "MistypedIgnore", app: sound.atBankThat(payoncetest.IgnoresKeys).with(func(a *app) { a.test.Ignore = []string{"tries", "walet.held"} }),
+		at: lostReply, rule: sameEffects, but: paidTwice, advice: `No run has had a table or a field for Ignore's ["walet.held"]`, cure: stepOnceWithFind,
+	}, {
 		name: "CallWithAKeyOfItsOwn", app: handler(reserve, step("send", underKey(rand.Text, transfer)), settle),
 		at: lostReply, rule: sameKey, but: "POST /transfers", advice: "send the step's key", cure: theSoundHandler,
 	}, {
@@ -34,6 +40,11 @@ func wrongSteps() []mistake {
 		name: "ResendAtABankThatForgetsKeys", app: handler(reserve, sendOnce{findSends: true}.run, settle).atBankThat(payoncetest.ForgetsKeys),
 		at: lostReply + "/and_the_search_lags", rule: sameEffects, but: paidTwice, advice: "An empty search proves nothing", cure: stepOnceWithFind,
 	}}
+}
+
+func fetchToken(ctx context.Context, e env, _ *payout) error {
+	_, err := e.call(ctx, http.MethodPost, "/token", nil)
+	return err
 }
 
 func underKey(key func() string, s stage) stage {
