@@ -67,7 +67,7 @@ func (e End) Provider(name string) *StandIn { return e.providers.find(name) }
 // the -run flag that repeats it alone. It stops starting runs after three failures.
 //
 // A request may rightly end by waiting for an operator: on a route without Rerun, or in a StepOnce without
-// Find. That is logged, and passes if nothing happened twice.
+// Find. That is logged, and passes if the providers have seen no more effects than in a clean run.
 //
 // Crash may be called from parallel tests.
 func Crash(t *testing.T, test Test) {
