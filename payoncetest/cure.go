@@ -62,7 +62,8 @@ func (s signs) cureForCalls() string {
 	case s.paidAt(IgnoresKeys):
 		return "This provider ignores keys. Call it in a StepOnce, with a Find, and turn off the SDK's own retries."
 	case s.paidWithoutStepsKey():
-		return "Make the call in a Step, and send the step's key as its idempotency key. If the key is not in the Idempotency-Key header, set Provider.Key."
+		return "Make the call in a Step, and send the step's key as its idempotency key. If the key is not in the Idempotency-Key header, set Provider.Key.\n" +
+			"If the call only fetches a token or searches, set Provider.IsEffect."
 	case s.paidAt(ForgetsKeys):
 		return "This provider forgets keys. Call it in a StepOnce, with a Find. If it remembers them for longer than RerunWindow plus HandlerTimeout, test with HonorsKeys instead."
 	}
@@ -93,8 +94,10 @@ func (s signs) cureForValues() string {
 		return "Give the StepOnce a Find that can see its call, as by sending the step's key as the payment's reference."
 	case refused && s.lastTrace().stepErr != nil:
 		return "Answer a step's error with 5xx, so that the request is tried again."
-	case refused && s.searchLags:
+	case refused && (s.searchLags || s.lastOnlySearched()):
 		return "An empty search proves nothing, since the call may be on its way. Have Find report that it found nothing, and answer 5xx."
+	case refused && s.fault.at.action == calls && len(s.traces) == 1:
+		return "A 5xx, a time-out or a broken connection is no decline: the provider may have paid. Return it from the step, wrapped in attempt.ErrInDoubt, and answer 5xx."
 	case refused || !ended:
 		return liveData
 	}
