@@ -19,6 +19,7 @@ func cleanChecks() []cleanCheck {
 	return []cleanCheck{
 		{"check", inEveryRun(failedCheck)},
 		{"keys", inEveryRun(changedRepeats)},
+		{"repeats", inEveryRun(replayableCalls)},
 		{"transactions", callsInTx},
 		{"context", detachedCalls},
 		{"secrets", inEveryRun(storedSecrets)},
@@ -40,6 +41,15 @@ func failedCheck(got *result) []finding {
 		return nil
 	}
 	return []finding{{passesCheck, got.checkErr.Error()}}
+}
+
+func replayableCalls(got *result) (findings []finding) {
+	for _, effect := range got.effects() {
+		if effect.keys == IgnoresKeys && effect.call.replayable {
+			findings = append(findings, finding{noHiddenRepeat, "it would repeat " + describeCall(effect.call)})
+		}
+	}
+	return findings
 }
 
 func callsInTx(v *version) (findings []finding) {

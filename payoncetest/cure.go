@@ -15,6 +15,9 @@ func cure(got *result, broken []rule) string {
 		return "Move the call into a Step or a StepOnce of its own. A transaction rolls back and runs again; a call does not."
 	case s.breaks(keepsContext):
 		return "Pass the step's ctx to the SDK. It survives the client's disconnect, and ends only when the attempt must stop."
+	case s.breaks(noHiddenRepeat):
+		return "When a reused connection breaks, net/http sends a request with an Idempotency-Key again, and no step can see that. Leave the header out, or give the request a body and clear its GetBody.\n" +
+			`If your transport never reuses a connection, list "clean/repeats" in Skip.`
 	case s.breaks(noSecrets):
 		return `Return a token or the last four digits. A result is stored as long as its record. If the value only looks like a secret, list "clean/secrets" in Skip.`
 	case s.breaks(retriesTx):

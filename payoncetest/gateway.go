@@ -31,6 +31,8 @@ type call struct {
 
 	// ctx is the caller's, or nil if the call came over a socket.
 	ctx context.Context
+	// replayable says that net/http would send it again by itself. That cannot be told over a socket.
+	replayable bool
 	// step is the step that made the call, as far as a crash test can tell.
 	step *step
 	// stepUnknown says that it may be any of several that ran at once.
@@ -114,7 +116,7 @@ func (g gateway) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Context().Err() != nil {
 		return nil, context.Cause(r.Context())
 	}
-	c.ctx = r.Context()
+	c.ctx, c.replayable = r.Context(), replayable(r)
 	got, err := g.deliver(c)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
@@ -127,6 +129,12 @@ func (g gateway) RoundTrip(r *http.Request) (*http.Response, error) {
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: got.header.Clone(), Request: r,
 		Body: io.NopCloser(bytes.NewReader(got.body)), ContentLength: int64(len(got.body)),
 	}, nil
+}
+
+// replayable is the rule by which an [http.Transport] repeats a POST when a reused connection breaks.
+func replayable(r *http.Request) bool {
+	keyed := r.Header.Get("Idempotency-Key") != "" || r.Header.Get("X-Idempotency-Key") != ""
+	return keyed && (r.Body == nil || r.Body == http.NoBody || r.GetBody != nil)
 }
 
 func (g gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -15,19 +15,20 @@ import (
 type rule string
 
 const (
-	succeeds     rule = "a run without faults succeeds"
-	sameEffects  rule = "the provider sees the same effects as in a clean run"
-	sameBytes    rule = "a key is never sent with other parameters"
-	sameKey      rule = "each repeat of a call has the same key"
-	sameRows     rule = "the same rows are written as in a clean run"
-	sameAnswer   rule = "the final answer is that of a clean run"
-	noFalseNo    rule = "no refusal is final after the provider has moved money"
-	ends         rule = "the request ends"
-	retriesTx    rule = "a serialization failure is retried within its step"
-	passesCheck  rule = "the test's own Check passes"
-	noCallInTx   rule = "no provider is called inside a StepTx"
-	keepsContext rule = "a step's calls use its context"
-	noSecrets    rule = "no step's result holds a card number or a credential"
+	succeeds       rule = "a run without faults succeeds"
+	sameEffects    rule = "the provider sees the same effects as in a clean run"
+	sameBytes      rule = "a key is never sent with other parameters"
+	sameKey        rule = "each repeat of a call has the same key"
+	sameRows       rule = "the same rows are written as in a clean run"
+	sameAnswer     rule = "the final answer is that of a clean run"
+	noFalseNo      rule = "no refusal is final after the provider has moved money"
+	ends           rule = "the request ends"
+	retriesTx      rule = "a serialization failure is retried within its step"
+	passesCheck    rule = "the test's own Check passes"
+	noCallInTx     rule = "no provider is called inside a StepTx"
+	keepsContext   rule = "a step's calls use its context"
+	noHiddenRepeat rule = "net/http cannot repeat a call to a provider that ignores keys"
+	noSecrets      rule = "no step's result holds a card number or a credential"
 )
 
 // finding is a broken rule.

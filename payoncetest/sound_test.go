@@ -228,6 +228,7 @@ func (s soundService) call(ctx context.Context, method, key, body string) (trans
 		return "", false, err
 	}
 	request.Header.Set("Idempotency-Key", key)
+	request.GetBody = nil // or net/http could repeat the call
 	reply, err := s.client.Do(request)
 	if err != nil {
 		return "", false, err

@@ -38,6 +38,9 @@ func (e env) call(ctx context.Context, method, path string, order any) (string, 
 	if err != nil {
 		return "", err
 	}
+	if !e.keepsGetBody {
+		request.GetBody = nil
+	}
 	request.Header.Set("Account", e.account)
 	if e.key != "" {
 		request.Header.Set("Idempotency-Key", e.key)

@@ -66,6 +66,7 @@ func feesAreHeld(ctx context.Context, end payoncetest.End) error {
 func harmless() []pass {
 	bothWays := []string{"deploy/after_step_send_calls", "rollback/after_step_send_calls"}
 	return []pass{
+		{"NetHTTPRepeatsAtABankThatHonorsKeys", handler(reserve, keepingGetBody(send), settle), []string{"clean/repeats"}},
 		{"DeployTurnsRerunOn", sound.replacing(withoutRerun), bothWays},
 		{"DeployChangesStepToStepOnce", handler(reserve, sendOnce{}.run, settle).replacing(sound), bothWays},
 		{"StepsNamedByIDInAMapsOrder", handler(reserve, payEachByName, settle), []string{"crash/after_step_send-b_is_stored"}},

@@ -22,6 +22,10 @@ func wrongSteps() []mistake {
 		at: lostReply, rule: sameEffects, but: paidTwice, advice: "RerunWindow",
 		cure: cure{"StepOnceAtABankThatForgetsKeys", stepOnceWithFind.app.atBankThat(payoncetest.ForgetsKeys)},
 	}, {
+		name: "CallThatNetHTTPRepeats", app: handler(reserve, keepingGetBody(sendOnce{}.run), settle).atBankThat(payoncetest.IgnoresKeys),
+		at: "clean/repeats", rule: "net/http cannot repeat a call to a provider that ignores keys", but: "POST /transfers",
+		advice: "clear its GetBody", cure: stepOnceWithFind,
+	}, {
 		name: "CallWithNoKey", app: handler(reserve, step("send", underKey(fixed(""), transfer)), settle),
 		at: lostReply, rule: sameEffects, but: paidTwice, advice: "send the step's key", cure: theSoundHandler,
 	}, {
@@ -40,6 +44,13 @@ func wrongSteps() []mistake {
 		name: "ResendAtABankThatForgetsKeys", app: handler(reserve, sendOnce{findSends: true}.run, settle).atBankThat(payoncetest.ForgetsKeys),
 		at: lostReply + "/and_the_search_lags", rule: sameEffects, but: paidTwice, advice: "An empty search proves nothing", cure: stepOnceWithFind,
 	}}
+}
+
+func keepingGetBody(s stage) stage {
+	return func(ctx context.Context, e env, p *payout) error {
+		e.keepsGetBody = true
+		return s(ctx, e, p)
+	}
 }
 
 func fetchToken(ctx context.Context, e env, _ *payout) error {

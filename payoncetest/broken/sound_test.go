@@ -57,6 +57,8 @@ type env struct {
 
 	bank             *http.Client
 	bankURL, account string
+	// keepsGetBody lets net/http repeat a call.
+	keepsGetBody bool
 }
 
 type stage func(ctx context.Context, e env, p *payout) error
