@@ -13,6 +13,7 @@ import (
 
 	"github.com/payonce/payonce/encryption"
 	"github.com/payonce/payonce/internal/batch"
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/db"
 	"github.com/payonce/payonce/internal/prune"
 	"github.com/payonce/payonce/internal/settings"
@@ -42,6 +43,10 @@ type Config struct {
 	// MaxWaiters bounds the duplicates waiting in this process, each of which holds a request
 	// in memory. Further ones are refused at once. Default 10,000.
 	MaxWaiters int
+	// MaxHeldBytes bounds the bodies that this process holds for guarded requests and their
+	// responses. Past it requests get 503, and their keys stay unused. One scope gets at most half,
+	// and one body of any allowed size always fits. Default 256 MiB.
+	MaxHeldBytes int64
 	// Keyring encrypts responses and step results. Routes with Resume need it, for their
 	// requests. Default: none.
 	Keyring *encryption.Keyring
@@ -52,6 +57,7 @@ type Config struct {
 func (cfg Config) check() error {
 	return settings.Check("records", []settings.Rule{
 		{OK: cfg.MaxWaiters >= 0, Mistake: "MaxWaiters is negative; to refuse duplicates at once, set the middleware's Wait to -1"},
+		{OK: cfg.MaxHeldBytes >= 0, Mistake: "MaxHeldBytes is negative; leave it zero for 256 MiB"},
 	})
 }
 
@@ -64,6 +70,7 @@ type Store struct {
 	keyring *encryption.Keyring
 	logger  *slog.Logger
 	tasks   *tasks.Group
+	budget  *budget.Requests
 
 	claims      *batch.Batcher[*Claim, claimRow]
 	renewals    *batch.Batcher[*Claim, renewal]
@@ -96,6 +103,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 		keyring: cfg.Keyring,
 		logger:  cmp.Or(cfg.Logger, slog.Default()),
 		tasks:   tasks.NewGroup(),
+		budget:  budget.NewRequests(cfg.MaxHeldBytes, int(pool.Stat().MaxConns())),
 	}
 	s.gate = db.NewGate(s.tasks, pool, s.sparePool())
 	s.claims = &batch.Batcher[*Claim, claimRow]{
