@@ -254,3 +254,5 @@ components:
                 oneOf:
                   - const: idempotency_store_unavailable
                     description: A store is unreachable. Retry.
+                  - const: idempotency_overloaded
+                    description: The server has no room for this request or its stored response now. Retry.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"strings"
+
+	"github.com/payonce/payonce/internal/decompress"
 )
 
 // The ways to read content. The kind is hashed with the data, so raw bytes can't
@@ -34,9 +36,9 @@ func (r Request) canonicalBody() (content, error) {
 		return content{}, ErrTooLarge
 	}
 	codings := strings.ToLower(strings.TrimSpace(r.ContentEncoding))
-	body, err := decompress(r.Body, codings, limit)
-	if errors.Is(err, ErrTooLarge) {
-		return content{}, err
+	body, err := decompress.Body(r.Body, codings, limit)
+	if errors.Is(err, decompress.ErrTooLarge) {
+		return content{}, ErrTooLarge
 	}
 	if err != nil {
 		return content{kind: kindEncoded, detail: codings, data: r.Body}, nil //nolint:nilerr // The handler answers it.

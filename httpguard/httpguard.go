@@ -54,6 +54,7 @@ func (x *exchange) Commit()                { x.w.sendStatus() }
 
 func (x *exchange) SavedBody() ([]byte, bool) { return nil, false }
 func (x *exchange) Answered() bool            { return false }
+func (x *exchange) Mute() (unmute func())     { return func() {} }
 func (x *exchange) Skip()                     {}
 
 func (x *exchange) Route() string {

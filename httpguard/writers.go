@@ -63,6 +63,10 @@ func (w *clientWriter) Write(p []byte) (int, error) {
 	return w.ResponseWriter.Write(p)
 }
 
+func (w *clientWriter) SetReadDeadline(deadline time.Time) error {
+	return http.NewResponseController(w.ResponseWriter).SetReadDeadline(deadline)
+}
+
 func (w *clientWriter) sendStatus() {
 	if !w.sent && w.status != 0 {
 		w.sent = true

@@ -63,6 +63,12 @@ func (x exchange) Scope() string          { return x.cfg.Scope(x.c) }
 func (x exchange) Resource() string       { return x.cfg.Resource(x.c) }
 func (x exchange) Answered() bool         { return x.c.IsAborted() }
 
+func (x exchange) Mute() (unmute func()) {
+	outer := x.c.Writer
+	x.c.Writer = &writer{Capture: engine.Discard(), outer: outer, status: outer.Status()}
+	return func() { x.c.Writer = outer }
+}
+
 // Skip is needed because Gin runs the handler when a middleware merely returns.
 func (x exchange) Skip() { x.c.Abort() }
 

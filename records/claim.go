@@ -89,7 +89,7 @@ func (s *Store) Claim(ctx context.Context, req Request) (*Claim, Found, error) {
 		c.startRenewing(since)
 		return c, Found{}, nil
 	}
-	if row.large.Bool { // its response takes a second read, from the same budget
+	if row.large() { // its response takes a second read, from the same budget
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, since.Add(db.Budget))
 		defer cancel()

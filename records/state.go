@@ -44,11 +44,11 @@ const lookupSQL = `LATERAL (
 	SELECT r.owner, r.request_hash, ` + stateSQL + ` AS state, r.attempts, r.effect,
 		` + rerunnableSQL + ` AS rerunnable, r.response_status,
 		CASE WHEN octet_length(r.response) <= 16384 THEN r.response END AS response,
-		octet_length(r.response) > 16384 AS large,
+		octet_length(r.response) AS size,
 		coalesce(r.expires_at, now() + r.retention) AS kept_until
 	FROM payonce.idempotency_records r WHERE r.key_hash = w.key OFFSET 0)`
 
-const lookupColumns = `request_hash, state, attempts, effect, rerunnable, response_status, response, large, kept_until`
+const lookupColumns = `request_hash, state, attempts, effect, rerunnable, response_status, response, size, kept_until`
 
 // Found is what a request learns about a record that it does not own.
 type Found struct {
@@ -81,17 +81,32 @@ type lookupRow struct {
 	rerunnable  pgtype.Bool
 	status      pgtype.Int2
 	response    []byte
-	large       pgtype.Bool
+	size        pgtype.Int4
 	keptUntil   pgtype.Timestamptz
 }
 
 func (r *lookupRow) targets() []any {
-	return []any{&r.fingerprint, &r.state, &r.attempts, &r.effect, &r.rerunnable, &r.status, &r.response, &r.large, &r.keptUntil}
+	return []any{&r.fingerprint, &r.state, &r.attempts, &r.effect, &r.rerunnable, &r.status, &r.response, &r.size, &r.keptUntil}
 }
 
-// found decodes a row for a request with the given fingerprint.
+// large reports whether the record has a response that did not come with the row.
+func (r *lookupRow) large() bool { return r.size.Valid && r.response == nil }
+
+// found decodes a row for a request with the given fingerprint, and reads its response if that is large.
 func (s *Store) found(ctx context.Context, key hashing.KeyHash, want hashing.Fingerprint, row *lookupRow) (Found, error) {
-	f := Found{
+	f, answers, err := s.decode(key, want, row)
+	if answers && err == nil {
+		err = holdResponse(ctx, row)
+	}
+	if answers && err == nil && row.large() {
+		f.Response, err = s.largeResponse(ctx, key, row)
+	}
+	return f, err
+}
+
+// decode is found without any further read. answers says that the record has a response for the request.
+func (s *Store) decode(key hashing.KeyHash, want hashing.Fingerprint, row *lookupRow) (f Found, answers bool, err error) {
+	f = Found{
 		State:         State(row.state.String),
 		MayHaveEffect: row.effect.Bool || State(row.state.String) == Unknown,
 		Rerunnable:    row.rerunnable.Bool,
@@ -100,19 +115,16 @@ func (s *Store) found(ctx context.Context, key hashing.KeyHash, want hashing.Fin
 	}
 	copy(f.Fingerprint[:], row.fingerprint)
 	if len(row.fingerprint) != len(f.Fingerprint) || !f.Fingerprint.Known() || !f.State.valid() {
-		return Found{}, fmt.Errorf("%w: unknown fingerprint version or state", ErrUnreadable)
+		return Found{}, false, fmt.Errorf("%w: unknown fingerprint version or state", ErrUnreadable)
 	}
 	f.Canceled = f.Fingerprint == canceledFingerprint()
 	if f.Canceled || f.Fingerprint != want || !row.status.Valid || f.State == Released {
-		return f, nil
+		return f, false, nil
 	}
-	var err error
-	if row.large.Bool {
-		f.Response, err = s.response(ctx, s.readDurable, key)
-	} else {
+	if !row.large() {
 		f.Response, err = s.openResponse(key, row.status.Int16, row.response)
 	}
-	return f, err
+	return f, true, err
 }
 
 func (s State) valid() bool {

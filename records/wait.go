@@ -28,17 +28,32 @@ func (s *Store) Wait(ctx context.Context, req Request) (Found, error) {
 		return Found{}, ErrInUse
 	}
 	id := watchID{req.KeyHash, req.Fingerprint}
-	w := s.watcher.join(id)
+	w := s.watcher.join(id, req.Scope)
 	if w == nil {
 		return Found{}, ErrInUse
 	}
-	defer s.watcher.leave(id, w)
+	defer s.watcher.leave(id, req.Scope, w)
 	select {
 	case <-w.done:
-		return w.found, w.err
+		return s.collect(ctx, id.key, w)
 	case <-ctx.Done():
 		return Found{}, ErrInUse
 	}
+}
+
+// collect gives one waiter the result of its watch. A large response is read once for all of them, by the
+// first that has room for it. Were it read by the watcher, every other record's waiters would wait too.
+func (s *Store) collect(ctx context.Context, key hashing.KeyHash, w *watch) (Found, error) {
+	found, err := w.found, w.err
+	if err != nil || w.answer == nil {
+		return found, err
+	}
+	if err := holdResponse(ctx, w.answer); err != nil || !w.answer.large() {
+		return found, err
+	}
+	w.readOnce.Do(func() { w.large, w.readErr = s.largeResponse(context.WithoutCancel(ctx), key, w.answer) })
+	found.Response = w.large
+	return found, w.readErr
 }
 
 // watcher polls the records that this process's duplicates are waiting for, all in one query.
@@ -50,6 +65,7 @@ type watcher struct {
 	mu      sync.Mutex
 	watches map[watchID]*watch
 	waiters int
+	byScope map[string]int
 	polling bool
 }
 
@@ -58,26 +74,36 @@ type watchID struct {
 	fingerprint hashing.Fingerprint
 }
 
-// watch is shared by the waiters on one record. found and err are set before done is closed.
+// watch is shared by the waiters on one record. Its result is set before done is closed.
 type watch struct {
 	waiters int
 	done    chan struct{}
-	found   Found
-	err     error
+	watchResult
+
+	readOnce sync.Once
+	large    *Response
+	readErr  error
+}
+
+type watchResult struct {
+	found  Found
+	answer *lookupRow // nil unless the record has a response for these waiters
+	err    error
 }
 
 func (w *watcher) init(s *Store, maxWaiters int) {
 	w.store, w.maxWaiters = s, maxWaiters
 	w.wakeup = make(chan struct{}, 1)
-	w.watches = map[watchID]*watch{}
+	w.watches, w.byScope = map[watchID]*watch{}, map[string]int{}
 }
 
 // join adds a waiter, and starts polling if it is the first. It returns nil if there are too many
 // waiters, or the store is closed.
-func (w *watcher) join(id watchID) *watch {
+func (w *watcher) join(id watchID, scope string) *watch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.waiters >= w.maxWaiters {
+	// The last hundredth is kept from the scope that has most of the places, so that others can still wait.
+	if w.waiters >= w.maxWaiters || (w.waiters >= w.maxWaiters-w.maxWaiters/100 && w.byScope[scope] > w.maxWaiters/2) {
 		return nil
 	}
 	if !w.polling && !w.store.tasks.Go(w.poll) {
@@ -88,14 +114,18 @@ func (w *watcher) join(id watchID) *watch {
 		w.watches[id] = &watch{done: make(chan struct{})}
 	}
 	w.waiters++
+	w.byScope[scope]++
 	w.watches[id].waiters++
 	return w.watches[id]
 }
 
-func (w *watcher) leave(id watchID, left *watch) {
+func (w *watcher) leave(id watchID, scope string, left *watch) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.waiters--
+	if w.byScope[scope]--; w.byScope[scope] == 0 {
+		delete(w.byScope, scope)
+	}
 	left.waiters--
 	if left.waiters == 0 && w.watches[id] == left {
 		delete(w.watches, id)
@@ -132,7 +162,7 @@ func (w *watcher) poll(ctx context.Context) {
 		for chunk := range slices.Chunk(ids, batch.MaxRows) {
 			if err := w.check(ctx, chunk); err != nil {
 				for _, id := range ids {
-					w.notify(id, Found{}, fmt.Errorf("records: wait: %w", err))
+					w.notify(id, watchResult{err: fmt.Errorf("records: wait: %w", err)})
 				}
 				break
 			}
@@ -153,22 +183,26 @@ func (w *watcher) check(ctx context.Context, ids []watchID) error {
 		row := &rows[i]
 		switch {
 		case !row.state.Valid:
-			w.notify(id, Found{}, ErrNotFound)
+			w.notify(id, watchResult{err: ErrNotFound})
 		case State(row.state.String) != Running:
-			found, err := w.store.found(ctx, id.key, id.fingerprint, row)
-			w.notify(id, found, err)
+			found, answers, err := w.store.decode(id.key, id.fingerprint, row)
+			result := watchResult{found: found, err: err}
+			if answers {
+				result.answer = new(*row) // a copy, so that a slow waiter does not keep the other rows
+			}
+			w.notify(id, result)
 		}
 	}
 	return nil
 }
 
 // notify gives a record's waiters their result, and stops watching it.
-func (w *watcher) notify(id watchID, found Found, err error) {
+func (w *watcher) notify(id watchID, result watchResult) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if waiting := w.watches[id]; waiting != nil {
 		delete(w.watches, id)
-		waiting.found, waiting.err = found, err
+		waiting.watchResult = result
 		close(waiting.done)
 	}
 }

@@ -48,6 +48,13 @@ func (h *Hold) Move(party string) bool {
 	return h.setIfAdmitted(party, h.size)
 }
 
+// Party is whose the hold is.
+func (h *Hold) Party() string {
+	h.budget.mu.Lock()
+	defer h.budget.mu.Unlock()
+	return h.party
+}
+
 // Release gives everything back. It may be called more than once.
 func (h *Hold) Release() {
 	h.budget.mu.Lock()

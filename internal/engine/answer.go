@@ -3,11 +3,13 @@ package engine
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
 	"github.com/payonce/payonce/records"
 )
@@ -28,6 +30,9 @@ func (e *Engine) answer(x Exchange, req life.Request, answer life.Answer, own *C
 		send(x, answer, response, body)
 	case answer.Replay != nil:
 		replay(x, answer)
+	case errors.Is(answer.Err, budget.ErrFull):
+		seen.Code, answer.Err = overloaded().Code, nil // a line in the log for each would add to the load
+		e.refuse(x, overloaded())
 	default:
 		refusal := refusalFor(answer.Verdict)
 		seen.Code = refusal.Code

@@ -1,40 +1,168 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
 	"reflect"
-	"slices"
+	"time"
+
+	"github.com/payonce/payonce/internal/budget"
 )
 
-// readBody returns the whole body, even if earlier middleware has read and saved it.
-func (e *Engine) readBody(x Exchange, resumption *Resumption) ([]byte, *rejection) {
+// drainWait bounds the time for which a refused body is read and thrown away.
+const drainWait = time.Second
+
+var errBodyRefused = errors.New("payonce: the request's body was refused")
+
+// requestBody is the body as the application's functions and the handler read it. It is read from the
+// client as late as possible, so that its bytes count against their scope from the first.
+type requestBody struct {
+	x     Exchange
+	hold  *budget.Hold
+	limit int64
+	// resumed bodies are counted and never refused. They are in memory already, the resumer's workers
+	// bound them, and their payouts must end.
+	resumed bool
+
+	source    io.ReadCloser
+	announced bool
+	loaded    bool
+	bad       *rejection
+	unmute    func() // set if Scope has met bad
+
+	data   []byte
+	reader bytes.Reader
+}
+
+func (e *Engine) openBody(x Exchange, resumption *Resumption, hold *budget.Hold) (*requestBody, *rejection) {
+	r, b := x.Request(), &requestBody{x: x, hold: hold, limit: e.cfg.MaxRequestBytes}
 	if resumption != nil {
-		return resumption.body(x)
+		b.data, b.bad = resumption.body(x)
+		b.loaded, b.resumed = true, true
+		return b, b.bad
 	}
-	r, limit := x.Request(), e.cfg.MaxRequestBytes
-	if r.ContentLength > limit {
+	if r.ContentLength > b.limit {
 		return nil, &rejection{refusal: bodyTooLarge()}
 	}
-	announced := announcesBody(r)
-	body, err := readAll(r, limit+1)
-	if saved, ok := x.SavedBody(); ok && len(body) == 0 {
+	b.source, b.announced = r.Body, announcesBody(r)
+	return b, nil
+}
+
+// count adds n bytes to the request's hold, and reports whether there was room.
+func (b *requestBody) count(n int64) bool {
+	if b.resumed {
+		b.hold.Force(n)
+		return true
+	}
+	return b.hold.Grow(n)
+}
+
+// readAfterScope asks for the scope, and then reads the body. If Scope itself reads the body, that is
+// held for an unknown caller until Scope returns.
+func (b *requestBody) readAfterScope() (string, *rejection) {
+	scope := b.askScope()
+	switch {
+	case b.bad != nil, b.x.Answered():
+		return scope, b.bad
+	case scope == "":
+		return scope, &rejection{scopeMissing(), errNoScope}
+	}
+	if !b.hold.Move(scope) {
+		return scope, &rejection{refusal: overloaded()}
+	}
+	if b.resumed {
+		b.count(int64(len(b.data)))
+	}
+	b.load()
+	return scope, b.bad
+}
+
+func (b *requestBody) askScope() string {
+	b.rewind()
+	defer func() {
+		if b.unmute != nil {
+			b.unmute()
+		}
+		if b.source != nil { // not read to its end, so the server must have it back
+			b.x.Request().Body = b.source
+		}
+	}()
+	return b.x.Scope()
+}
+
+// rewind gives the next reader the body from its start.
+func (b *requestBody) rewind() {
+	b.reader.Reset(b.data)
+	b.x.Request().Body = b
+}
+
+func (b *requestBody) Close() error { return nil }
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	if b.load(); b.bad == nil {
+		return b.reader.Read(p)
+	}
+	// Scope would blame the client for the error, perhaps with a 400 where the answer is "try again".
+	if b.unmute == nil {
+		b.unmute = b.x.Mute()
+	}
+	return 0, errBodyRefused
+}
+
+func (b *requestBody) load() {
+	if b.loaded {
+		return
+	}
+	b.loaded = true
+	if b.data, b.bad = b.read(); b.bad == nil {
+		b.source = nil
+		b.reader.Reset(b.data)
+	}
+}
+
+// read returns the whole body, even if earlier middleware has read and saved it.
+func (b *requestBody) read() (body []byte, _ *rejection) {
+	r := b.x.Request()
+	var err error
+	if b.source != nil {
+		body, err = b.hold.ReadAll(b.source, r.ContentLength, b.limit+1)
+	}
+	if errors.Is(err, budget.ErrFull) {
+		b.drain()
+		return nil, &rejection{refusal: overloaded()}
+	}
+	fromClient := len(body) > 0
+	if saved, ok := b.x.SavedBody(); ok && !fromClient {
 		body, err = saved, nil
-	} else if len(body) == 0 && len(r.PostForm) > 0 && r.MultipartForm == nil {
+	} else if !fromClient && len(r.PostForm) > 0 && r.MultipartForm == nil {
 		body, err = []byte(r.PostForm.Encode()), nil // earlier middleware has parsed it
 	}
 	_, overOuterLimit := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case overOuterLimit || int64(len(body)) > limit:
+	case overOuterLimit || int64(len(body)) > b.limit:
 		return nil, &rejection{refusal: bodyTooLarge()}
 	// Taking a consumed body for an empty one would make all requests look the same.
-	case errors.Is(err, http.ErrBodyReadAfterClose), err == nil && len(body) == 0 && announced:
+	case errors.Is(err, http.ErrBodyReadAfterClose), err == nil && len(body) == 0 && b.announced:
 		return nil, &rejection{misconfigured(), errBodyConsumed}
 	case err != nil:
 		return nil, &rejection{refusal: bodyInvalid()}
+	case !fromClient && !b.count(int64(len(body))):
+		return nil, &rejection{refusal: overloaded()}
 	}
 	return body, nil
+}
+
+// drain throws the rest of the body away. Most clients read no answer while they are sending, and would
+// see a broken connection instead of the 503. One that waits for "100 Continue" need not send at all.
+func (b *requestBody) drain() {
+	if b.x.Request().Header.Get("Expect") != "" {
+		return
+	}
+	if http.NewResponseController(b.x.Writer()).SetReadDeadline(time.Now().Add(drainWait)) == nil {
+		_, _ = io.CopyN(io.Discard, b.source, b.limit+1) // after a failure the server closes the connection
+	}
 }
 
 // announcesBody reports whether finding the body empty would mean that someone has consumed it.
@@ -65,22 +193,4 @@ func readToEnd(body reflect.Value, depth int) bool {
 		}
 	}
 	return false
-}
-
-func readAll(r *http.Request, limit int64) ([]byte, error) {
-	if r.Body == nil {
-		return nil, nil
-	}
-	// Content-Length is only the client's word, so it reserves little.
-	body := make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+1)
-	for int64(len(body)) < limit {
-		body = slices.Grow(body, 1)
-		n, err := r.Body.Read(body[len(body):min(int64(cap(body)), limit)])
-		if body = body[:len(body)+n]; errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return body, err
-		}
-	}
-	return body, nil
 }

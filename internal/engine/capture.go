@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
 	"github.com/payonce/payonce/records"
 )
@@ -27,11 +28,14 @@ type Capture struct {
 	closed bool
 }
 
-func newCapture(outer http.ResponseWriter, limit int64) *Capture {
+func newCapture(outer http.ResponseWriter, limit int64, hold *budget.Hold) *Capture {
 	header := outer.Header().Clone()
 	delete(header, headerShouldRetry) // from here on it is the handler's word
-	return &Capture{outer: outer.Header(), header: header, body: spool{limit: limit}}
+	return &Capture{outer: outer.Header(), header: header, body: spool{limit: limit, hold: hold}}
 }
+
+// Discard returns a capture that takes no body, for [Exchange.Mute].
+func Discard() *Capture { return &Capture{header: http.Header{}, closed: true} }
 
 // Header starts as a copy of the headers that outer middleware has set.
 func (w *Capture) Header() http.Header { return w.header }
@@ -72,8 +76,12 @@ func (w *Capture) result() life.Result {
 	}
 	askedRetry := asksRetry(w.frozen)
 	keepOwnHeaders(w.outer, w.frozen)
-	response := &records.Response{Status: w.status, Header: replayable(w.frozen), Body: w.body.head}
-	if w.body.size > w.body.limit {
+	response := &records.Response{Status: w.status, Header: replayable(w.frozen)}
+	kept := w.body.size <= w.body.limit && !w.body.broken
+	if kept {
+		response.Body, kept = w.body.whole()
+	}
+	if !kept {
 		omitBody(response)
 	}
 	return life.Result{Response: response, AskedRetry: askedRetry}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
 )
 
@@ -33,6 +34,8 @@ type Exchange interface {
 	Resource() string
 	// Answered reports whether one of those two has answered the request itself.
 	Answered() bool
+	// Mute makes whatever they answer go nowhere, until unmute is called.
+	Mute() (unmute func())
 
 	// Run calls the handler under the attempt's context, and has it write to capture. An error says
 	// why the capture does not hold the handler's response. A panic passes through.
@@ -56,6 +59,7 @@ type Writer interface {
 type Engine struct {
 	cfg    Config
 	policy life.Policy
+	budget *budget.Requests
 }
 
 // New returns an engine, or an error that names each mistake in cfg.
@@ -64,7 +68,7 @@ func New(cfg Config) (*Engine, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	e := &Engine{cfg: cfg, policy: life.Policy{
+	e := &Engine{cfg: cfg, budget: cfg.Store.Budget(), policy: life.Policy{
 		Store: cfg.Store, Locker: cfg.Locker, Resume: cfg.Resume,
 		Wait: max(cfg.Wait, 0), Lease: cfg.Lease, HandlerTimeout: cfg.HandlerTimeout, Retention: cfg.Retention,
 	}}
@@ -80,7 +84,9 @@ func (e *Engine) Guards(method string) bool { return slices.Contains(e.cfg.Metho
 // Serve answers a guarded request. The handler runs only with an attempt, and only
 // [life.Policy.Begin] makes one.
 func (e *Engine) Serve(x Exchange) {
-	req, bad := e.parse(x)
+	held := &budget.Carrier{Hold: e.budget.Hold("")}
+	defer held.Hold.Release()
+	req, bad := e.parse(x, &held.Hold)
 	if bad != nil {
 		e.reject(x, req, bad)
 		return
@@ -89,19 +95,21 @@ func (e *Engine) Serve(x Exchange) {
 		e.report(x, Observation{Outcome: OutcomeRefused}, nil, req.KeyHash)
 		return
 	}
-	attempt, answer := e.policy.Begin(withoutResumption(x.Request().Context()), req)
+	held.Context = withoutResumption(x.Request().Context())
+	attempt, answer := e.policy.Begin(held, req)
+	held.Hide()
 	if attempt == nil {
 		x.Skip()
 		e.answer(x, req, answer, nil)
 		return
 	}
-	e.run(x, req, attempt)
+	e.run(x, req, attempt, &held.Hold)
 }
 
 // run calls the handler, stores how it ended, and only then answers.
-func (e *Engine) run(x Exchange, req life.Request, attempt *life.Attempt) {
+func (e *Engine) run(x Exchange, req life.Request, attempt *life.Attempt, hold *budget.Hold) {
 	ctx := x.Request().Context()
-	capture := newCapture(x.Writer(), e.cfg.MaxResponseBytes)
+	capture := newCapture(x.Writer(), e.cfg.MaxResponseBytes, hold)
 	defer capture.close()
 
 	// A panic is not recovered, so that it reaches the server's own recovery with its stack.
@@ -115,7 +123,7 @@ func (e *Engine) run(x Exchange, req life.Request, attempt *life.Attempt) {
 	returned = true
 
 	if err == nil {
-		answer := attempt.Finish(ctx, capture.result())
+		answer := e.store(ctx, attempt, capture)
 		// A provisional success asks for a retry, and a retry without a key would be a new payment.
 		answer.Provisional = answer.Provisional && req.Saved != nil
 		e.answer(x, req, answer, capture)

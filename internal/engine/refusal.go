@@ -56,6 +56,10 @@ func bodyTooLarge() refusal {
 	return newRefusal(413, "request_body_too_large", mendFirst, "The request body is too large. Send a smaller one with the same key.")
 }
 
+func overloaded() refusal {
+	return newRefusal(503, "idempotency_overloaded", askAgain, "The server is too busy for this request right now. Retry with the same key.")
+}
+
 func methodNotAllowed() refusal {
 	return newRefusal(405, "method_not_allowed", mendFirst, "Use GET to ask about a key, or DELETE to cancel it.")
 }
@@ -92,7 +96,7 @@ func refusalFor(verdict life.Verdict) refusal {
 
 // Passing reports whether a refusal's code names a state of affairs that goes away by itself.
 func Passing(code string) bool {
-	return slices.ContainsFunc([]life.Verdict{life.InUse, life.ResourceBusy, life.Unavailable}, func(verdict life.Verdict) bool {
+	return code == overloaded().Code || slices.ContainsFunc([]life.Verdict{life.InUse, life.ResourceBusy, life.Unavailable}, func(verdict life.Verdict) bool {
 		return refusalFor(verdict).Code == code
 	})
 }

@@ -1,14 +1,13 @@
 package engine
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
-	"io"
 	"net/http"
 	"strings"
 
 	"github.com/payonce/payonce/hashing"
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
 )
 
@@ -37,7 +36,7 @@ func (e *Engine) RejectMountedTwice(x Exchange) {
 }
 
 // parse works out who is asking, for what, under which key.
-func (e *Engine) parse(x Exchange) (life.Request, *rejection) {
+func (e *Engine) parse(x Exchange, hold *budget.Hold) (life.Request, *rejection) {
 	var req life.Request
 	resumption := resumptionFrom(x.Request().Context())
 	if resumption != nil {
@@ -54,28 +53,26 @@ func (e *Engine) parse(x Exchange) (life.Request, *rejection) {
 	if !keyed {
 		key = rand.Text()
 	}
-	body, bad := e.readBody(x, resumption)
+	described := e.describe(x) // before the application's functions can change the request
+	body, bad := e.openBody(x, resumption, hold)
 	if bad != nil {
 		return req, bad
 	}
-	fingerprint, err := e.describe(x, body).Fingerprint(key)
-	if err != nil {
-		return req, &rejection{refusal: bodyTooLarge()}
+	if req.Scope, bad = body.readAfterScope(); bad != nil {
+		return req, bad
 	}
-
-	// Each reader gets the body from its start.
-	rewind := func() { x.Request().Body = io.NopCloser(bytes.NewReader(body)) }
-	rewind()
-	req.Scope = x.Scope()
-	if req.Scope == "" && !x.Answered() {
-		return req, &rejection{scopeMissing(), errNoScope}
+	req.KeyHash, req.Route = hashing.Key(req.Scope, key), x.Route()
+	if x.Answered() {
+		return req, nil
 	}
-	if e.cfg.HasResource && !x.Answered() {
-		rewind()
+	if req.Fingerprint, bad = e.fingerprint(x.Request().Context(), described, key, body); bad != nil {
+		return req, bad
+	}
+	if e.cfg.HasResource {
+		body.rewind()
 		req.Resource = x.Resource()
 	}
-	rewind()
-	req.KeyHash, req.Fingerprint, req.Route = hashing.Key(req.Scope, key), fingerprint, x.Route()
+	body.rewind()
 	// Inside another guard's attempt on the same key, it would wait for itself.
 	if outer, _ := life.From(x.Request().Context()); outer != nil && outer.KeyHash() == req.KeyHash {
 		return req, &rejection{misconfigured(), errMountedTwice}
@@ -85,17 +82,22 @@ func (e *Engine) parse(x Exchange) (life.Request, *rejection) {
 		req.Resumes = resumption.Attempts
 		return req, e.checkResumed(resumption, req)
 	case e.cfg.Resume && keyed: // without a key, the client's own retry is a new payment
-		req.Saved = e.save(x.Request(), req.Scope, body)
+		// The claim keeps a sealed copy.
+		if !x.Answered() && !body.count(int64(len(body.data))) {
+			return req, &rejection{refusal: overloaded()}
+		}
+		req.Saved = e.save(x.Request(), req.Scope, body.data)
 	}
 	return req, nil
 }
 
-func (e *Engine) describe(x Exchange, body []byte) hashing.Request {
+// describe leaves out the body.
+func (e *Engine) describe(x Exchange) hashing.Request {
 	r := x.Request()
 	described := hashing.Request{
 		Method: r.Method, Path: x.Path(), Query: r.URL.RawQuery,
 		ContentType: r.Header.Get("Content-Type"), ContentEncoding: strings.Join(r.Header["Content-Encoding"], ","),
-		Body: body, MaxBytes: e.cfg.MaxRequestBytes, Rewrite: e.cfg.FingerprintBody,
+		MaxBytes: e.cfg.MaxRequestBytes, Rewrite: e.cfg.FingerprintBody,
 	}
 	for _, name := range e.cfg.FingerprintHeaders {
 		values := r.Header[name]

@@ -1,16 +1,12 @@
 package engine
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"io"
-	"maps"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/payonce/payonce/hashing"
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
 	"github.com/payonce/payonce/records"
 )
@@ -26,10 +22,13 @@ type keyStatus struct {
 type statusResponse struct {
 	Status  int         `json:"status"`
 	Headers http.Header `json:"headers"`
-	Body    string      `json:"body"`
+	// Body stays empty, and marks the place for body.
+	Body string `json:"body"`
 	// BodyEncoding is "base64" for a body that is not UTF-8, which JSON could not carry.
 	BodyEncoding string `json:"body_encoding,omitempty"`
 	BodyOmitted  bool   `json:"body_omitted,omitempty"`
+
+	body []byte
 }
 
 // Status tells a client what became of its key. For DELETE, it first cancels the key if nothing has
@@ -37,7 +36,13 @@ type statusResponse struct {
 func (e *Engine) Status(x Exchange) {
 	header := x.Writer().Header()
 	header.Set("Cache-Control", "no-store")
-	found, bad := e.find(x)
+	held := &budget.Carrier{Hold: e.budget.Hold("")}
+	defer held.Hold.Release()
+	found, bad := e.find(x, held)
+	var status keyStatus
+	if bad == nil {
+		status, bad = e.describeStatus(found, &held.Hold)
+	}
 	if bad != nil {
 		x.Skip()
 		e.refuse(x, bad.refusal)
@@ -54,11 +59,11 @@ func (e *Engine) Status(x Exchange) {
 	}
 	header.Set("Content-Type", "application/json")
 	x.Writer().WriteHeader(http.StatusOK)
-	_ = json.NewEncoder(x.Writer()).Encode(e.describeStatus(found)) // a failed write means that the client is gone
+	_ = status.write(x.Writer()) // a failed write means that the client is gone
 }
 
 // find returns an unused record for a key that has none.
-func (e *Engine) find(x Exchange) (found records.Found, bad *rejection) {
+func (e *Engine) find(x Exchange, held *budget.Carrier) (found records.Found, bad *rejection) {
 	r := x.Request()
 	if r.Method != http.MethodGet && r.Method != http.MethodDelete {
 		x.Writer().Header().Set("Allow", "GET, DELETE")
@@ -92,16 +97,20 @@ func (e *Engine) find(x Exchange) (found records.Found, bad *rejection) {
 		return found, &rejection{misconfigured(), errStatusGuarded}
 	}
 
+	held.Context, held.Hold = r.Context(), e.budget.Hold(scope)
+	defer held.Hide()
 	var err error
 	if r.Method == http.MethodDelete {
-		found, err = e.cfg.Store.Cancel(r.Context(), req)
+		found, err = e.cfg.Store.Cancel(held, req)
 	} else {
-		found, err = e.cfg.Store.Find(r.Context(), req.KeyHash)
+		found, err = e.cfg.Store.Find(held, req.KeyHash)
 	}
 	switch {
 	// With a state, the record exists, and it is its large response that went between two reads.
 	case errors.Is(err, records.ErrNotFound) && found.State == "" && r.Method == http.MethodGet:
 		return records.Found{Unused: true}, nil
+	case errors.Is(err, budget.ErrFull):
+		return found, &rejection{refusal: overloaded()}
 	case errors.Is(err, records.ErrUnreadable):
 		return found, &rejection{refusalFor(life.Unreadable), err}
 	case err != nil:
@@ -110,36 +119,18 @@ func (e *Engine) find(x Exchange) (found records.Found, bad *rejection) {
 	return found, nil
 }
 
-func (e *Engine) describeStatus(found records.Found) keyStatus {
+func (e *Engine) describeStatus(found records.Found, hold *budget.Hold) (keyStatus, *rejection) {
 	switch {
 	case found.Canceled:
-		return keyStatus{State: "canceled"}
+		return keyStatus{State: "canceled"}, nil
 	case found.Unused:
-		return keyStatus{State: "not_received"}
-	case found.State == records.Finished:
-		return keyStatus{State: "finished", Response: e.describeResponse(found.Response)}
+		return keyStatus{State: "not_received"}, nil
+	case found.State != records.Finished:
+		return keyStatus{State: "pending"}, nil
 	}
-	return keyStatus{State: "pending"}
-}
-
-func (e *Engine) describeResponse(stored *records.Response) *statusResponse {
-	if stored.Status == http.StatusNoContent || stored.Status == http.StatusNotModified {
-		// net/http sends no body with these, whatever the handler wrote.
-		stored = &records.Response{Status: stored.Status, Header: stored.Header}
+	response := e.describeResponse(found.Response, hold)
+	if response == nil {
+		return keyStatus{}, &rejection{refusal: overloaded()}
 	}
-	response, plain := gunzip(stored)
-	if plain != nil {
-		var err error
-		response.Body, err = io.ReadAll(io.LimitReader(plain, e.cfg.MaxResponseBytes+1))
-		if err != nil || int64(len(response.Body)) > e.cfg.MaxResponseBytes {
-			response.Body, response.BodyOmitted = nil, true
-		}
-	}
-	described := &statusResponse{Status: response.Status, Headers: http.Header{}, Body: string(response.Body), BodyOmitted: response.BodyOmitted}
-	if !utf8.Valid(response.Body) {
-		described.Body, described.BodyEncoding = base64.StdEncoding.EncodeToString(response.Body), "base64"
-	}
-	applyHeaders(described.Headers, response.Header)
-	maps.DeleteFunc(described.Headers, func(_ string, values []string) bool { return len(values) == 0 })
-	return described
+	return keyStatus{State: "finished", Response: response}, nil
 }

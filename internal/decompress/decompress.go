@@ -1,4 +1,6 @@
-package hashing
+// Package decompress undoes the content codings of a request body, within a limit. Fingerprints depend
+// on which bodies it accepts, so that must never change.
+package decompress
 
 import (
 	"bytes"
@@ -15,15 +17,21 @@ import (
 // maxCodings bounds the work that one Content-Encoding header can ask for.
 const maxCodings = 4
 
-var errUndecodable = errors.New("hashing: body can't be decompressed")
+var (
+	// ErrUndecodable means that a coding is unknown, or the body is not in it.
+	ErrUndecodable = errors.New("the body can't be decompressed")
+	// ErrTooLarge means that the body expands to more than the limit.
+	ErrTooLarge = errors.New("the decompressed body is too large")
+)
 
-// decompress undoes a lower-case list of content codings, the last one first.
-func decompress(body []byte, codings string, limit int64) ([]byte, error) {
+// Body undoes the codings that a Content-Encoding header lists, the last one first.
+func Body(body []byte, codings string, limit int64) ([]byte, error) {
+	codings = strings.ToLower(strings.TrimSpace(codings))
 	if codings == "" || len(body) == 0 {
 		return body, nil
 	}
 	if strings.Count(codings, ",") >= maxCodings {
-		return nil, errUndecodable
+		return nil, ErrUndecodable
 	}
 	for _, coding := range slices.Backward(strings.Split(codings, ",")) {
 		var err error
@@ -34,7 +42,7 @@ func decompress(body []byte, codings string, limit int64) ([]byte, error) {
 		case "deflate":
 			body, err = inflateEither(body, limit)
 		default:
-			err = errUndecodable
+			err = ErrUndecodable
 		}
 		if err != nil {
 			return nil, err
@@ -47,7 +55,7 @@ func decompress(body []byte, codings string, limit int64) ([]byte, error) {
 // send without the zlib wrapper.
 func inflateEither(body []byte, limit int64) ([]byte, error) {
 	plain, err := inflate(body, limit, zlib.NewReader)
-	if !errors.Is(err, errUndecodable) {
+	if !errors.Is(err, ErrUndecodable) {
 		return plain, err
 	}
 	return inflate(body, limit, func(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil })
@@ -59,14 +67,14 @@ func inflate[R io.Reader](body []byte, limit int64, open func(io.Reader) (R, err
 	source := bytes.NewReader(body)
 	stream, err := open(source)
 	if err != nil {
-		return nil, errUndecodable
+		return nil, ErrUndecodable
 	}
 	plain, err := io.ReadAll(io.LimitReader(stream, min(limit, math.MaxInt64-1)+1))
 	switch {
 	case int64(len(plain)) > limit:
 		return nil, ErrTooLarge
 	case err != nil, source.Len() > 0:
-		return nil, errUndecodable
+		return nil, ErrUndecodable
 	}
 	return plain, nil
 }
