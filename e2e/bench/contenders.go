@@ -46,6 +46,8 @@ func contenders() []contender {
 		{name: "payonce-bulk", label: "payonce with many steps", build: (*service).payonceBulk, pool: bulkPool},
 		{name: "plain-receiver", label: "Plain insert-and-work transaction", build: (*service).plainReceiver},
 		{name: "receiver", label: "webhook.Receiver, inline HandleTx", build: (*service).receiver},
+		{name: floodedAPI, label: "payonce with routes to flood", build: (*service).floodedRoutes},
+		{name: floodedReceiver, label: "webhook.Receiver for GitHub, to flood", build: (*service).floodedEvents},
 		{name: "no-outbox", label: "The transaction alone", build: (*service).noOutbox},
 		{name: "outbox", label: "With a message, added and delivered", build: (*service).outbox, queued: true},
 	}
