@@ -57,6 +57,14 @@ groups:
           summary: Requests are being refused with 503.
           description: Postgres is unreachable or its synchronous standby is stalled, or Redis is down and a takeover or a resource lock needs it.
 
+      - alert: PayonceOverloaded
+        expr: sum by (route) (rate(payonce_requests_total{code="idempotency_overloaded"}[5m])) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.route }} keeps refusing requests for lack of room."
+          description: Look for a client that floods it or reads slowly. If the load is real, raise MaxHeldBytes or add processes.
+
       - alert: PayonceServerMistake
         expr: sum by (route, code) (rate(payonce_requests_total{code=~"idempotency_scope_missing|idempotency_misconfigured|idempotency_record_unreadable"}[5m])) > 0
         labels: {severity: page}

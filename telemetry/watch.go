@@ -57,7 +57,9 @@ func (o *Observer) Watch(tables Tables) (stop func(), err error) {
 	}
 	up := gauge("payonce.table.up", "", "Whether the table's gauges could be read.")
 	var watched []table
+	var held metric.Float64ObservableGauge
 	if tables.Records != nil {
+		held = gauge("payonce.requests.held", "By", "Bytes that this process holds for guarded requests, out of MaxHeldBytes.")
 		watched = append(watched, table{"records", []metric.Float64ObservableGauge{
 			gauge("payonce.records.running", "", "Records with a live attempt."),
 			gauge("payonce.records.unknown", "", "Records whose outcome nobody knows."),
@@ -104,6 +106,9 @@ func (o *Observer) Watch(tables Tables) (stop func(), err error) {
 	}
 	timeout := min(queryTimeout, collectionTimeout/time.Duration(len(watched)))
 	registration, err := o.meter.RegisterCallback(func(ctx context.Context, to metric.Observer) error {
+		if held != nil { // not among the table's gauges, which are left out when Postgres is down
+			to.ObserveFloat64(held, float64(tables.Records.Budget().Held()))
+		}
 		for _, t := range watched {
 			to.ObserveFloat64(up, t.observe(ctx, to, timeout), metric.WithAttributes(attribute.String("table", t.name)))
 		}

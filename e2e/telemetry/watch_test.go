@@ -35,6 +35,17 @@ func TestGaugesShowRunningAndUnknownRecordsUntilStopped(t *testing.T) {
 	assert.NotContains(t, r.collect(), "records.unknown{}")
 }
 
+func TestAGaugeShowsTheBytesHeldForRequests(t *testing.T) {
+	r, gate := newRig(t), apitest.NewGate(t)
+	r.watch(telemetry.Tables{Records: r.Store})
+	assert.Subset(t, r.collect(), values{"requests.held{}": 0})
+	running := r.postLater(r.api(middleware.Config{}, gate.Before(apitest.Created)), "k")
+	gate.Entered()
+	assert.Positive(t, r.collect()["requests.held{}"])
+	gate.Open()
+	running()
+}
+
 func TestGaugesShowHalfDoneRecords(t *testing.T) {
 	r := newRig(t)
 	r.watch(telemetry.Tables{Records: r.Store})
