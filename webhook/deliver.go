@@ -135,18 +135,6 @@ func (r *Receiver) load(ctx context.Context, id string) (*storedEvent, error) {
 	return e, err
 }
 
-// account returns the name to lock for the event, or "".
-func (r *Receiver) account(event Event) (name string, err error) {
-	if r.cfg.Account == nil {
-		return "", nil
-	}
-	err = catchPanic(func() error {
-		name = r.cfg.Account(event)
-		return nil
-	})
-	return name, err
-}
-
 // catchPanic turns a panic into an error, so that it ends one attempt and not a worker's process.
 func catchPanic(fn func() error) (err error) {
 	defer func() {

@@ -66,7 +66,9 @@ func (e Event) open(keyring *encryption.Keyring, column string, stored []byte) (
 type job struct {
 	Event
 	started time.Time
-	digest  [sha256.Size]byte
+	// background says that a worker or a replay has the event, and no provider is waiting.
+	background bool
+	digest     [sha256.Size]byte
 	// The stored forms. The digest is sealed too, or it would confirm a guess at the payload.
 	sealedPayload, sealedDigest []byte
 }

@@ -91,7 +91,11 @@ func (l *lease) queueReadState(b *pgx.Batch) {
 
 // attemptLeased runs Handle: claim, work, mark done.
 func (r *Receiver) attemptLeased(ctx context.Context, j *job) result {
-	account, accountErr := r.account(j.Event)
+	account, refusal := r.awaitAccount(ctx, j, false)
+	if refusal.outcome != "" {
+		return refusal
+	}
+	defer account.leave()
 	l, err := r.claimLease(ctx, j.Event, account)
 	switch {
 	case err != nil:
@@ -110,8 +114,11 @@ func (r *Receiver) attemptLeased(ctx context.Context, j *job) result {
 	defer cancelAttempt(nil)
 	leaseWatchdog := watchdog.Start(watchdog.Config{
 		Tasks: r.tasks, TTL: r.cfg.Lease, Since: l.since,
-		Renew:  func(ctx context.Context) error { return r.renew(ctx, l) },
-		OnLoss: func(error) { cancelAttempt(errLeaseLost) },
+		Renew: func(ctx context.Context) error { return r.renew(ctx, l) },
+		OnLoss: func(error) {
+			cancelAttempt(errLeaseLost)
+			account.leave()
+		},
 	})
 	defer leaseWatchdog.Stop()
 	// A handler that ignores its deadline must not hold the event for ever.
@@ -119,8 +126,8 @@ func (r *Receiver) attemptLeased(ctx context.Context, j *job) result {
 	defer stopRenewing.Stop()
 
 	endCtx := context.WithoutCancel(ctx)
-	if accountErr != nil {
-		return r.endLease(endCtx, l, accountErr)
+	if account.err != nil {
+		return r.endLease(endCtx, l, account.err)
 	}
 	if !leaseWatchdog.Held() {
 		return r.endLease(endCtx, l, errLeaseLost)
@@ -132,41 +139,51 @@ func (r *Receiver) attemptLeased(ctx context.Context, j *job) result {
 }
 
 // claimLease tries to start an attempt, and returns the event's state whether or not it did. It
-// polls a busy account for up to Config.Wait, and holds no connection between tries.
-func (r *Receiver) claimLease(ctx context.Context, event Event, account string) (*lease, error) {
+// polls a busy account until its deadline, and holds no connection between tries.
+func (r *Receiver) claimLease(ctx context.Context, event Event, account accountWait) (*lease, error) {
 	var accountLock *int64
-	if account != "" {
-		sum := sha256.Sum256([]byte("payonce account:" + account))
+	if account.name != "" {
+		sum := sha256.Sum256([]byte("payonce account:" + account.name))
 		accountLock = new(int64(binary.BigEndian.Uint64(sum[:])))
 	}
-	deadline := time.Now().Add(r.cfg.Wait)
 	l := &lease{event: event, token: []byte(rand.Text())}
 	l.window = pgtype.Int8{Int64: r.cfg.RerunWindow.Microseconds(), Valid: r.cfg.RerunWindow > 0}
-	for try := 0; ; try++ {
-		var evicted bool
-		l.since = time.Now()
-		err := r.write(ctx, func(b *pgx.Batch) {
-			b.Queue(evictSQL, event.Source, event.ID, accountLock).Exec(db.Affected(&evicted))
-			queueTrim(b, event, KindAttempt, false)
-			b.Queue(leaseSQL, l.args(l.window, accountLock, r.cfg.Lease.Microseconds())...)
-			l.queueReadState(b)
-		})
-		if db.Code(err) == uniqueViolation { // another event took the account at the same moment
-			l.status = StatusPending
-		} else if err != nil {
-			return nil, err
+	claim := func() error { return r.tryLease(ctx, l, accountLock) }
+	err := claim()
+	for try := 0; err == nil && l.accountBusy() && time.Now().Before(account.deadline); try++ {
+		if !tasks.Sleep(ctx, accountBackoff(try)) {
+			break
 		}
-		if evicted && err == nil {
-			l.tookOver = true
-		}
-		accountBusy := l.status != StatusDone && l.status != StatusRunning && !l.held
-		if !accountBusy || time.Now().After(deadline) {
-			return l, nil
-		}
-		if !tasks.Sleep(ctx, tasks.Backoff(try, 5*time.Millisecond, 200*time.Millisecond)) {
-			return l, nil
-		}
+		err = r.whileBusy(ctx, account.deadline, claim)
 	}
+	if errors.Is(err, errNoConnection) { // The account was busy at the last try.
+		return l, nil
+	}
+	return l, err
+}
+
+func (l *lease) accountBusy() bool {
+	return l.status != StatusDone && l.status != StatusRunning && !l.held
+}
+
+// tryLease makes one try at the claim, and reads the event's state into l.
+func (r *Receiver) tryLease(ctx context.Context, l *lease, accountLock *int64) error {
+	var evicted bool
+	l.since = time.Now()
+	err := r.write(ctx, func(b *pgx.Batch) {
+		b.Queue(evictSQL, l.event.Source, l.event.ID, accountLock).Exec(db.Affected(&evicted))
+		queueTrim(b, l.event, KindAttempt, false)
+		b.Queue(leaseSQL, l.args(l.window, accountLock, r.cfg.Lease.Microseconds())...)
+		l.queueReadState(b)
+	})
+	if db.Code(err) == uniqueViolation { // another event took the account at the same moment
+		l.status = StatusPending
+		return nil
+	}
+	if evicted && err == nil {
+		l.tookOver = true
+	}
+	return err
 }
 
 func (r *Receiver) renew(ctx context.Context, l *lease) error {

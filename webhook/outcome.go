@@ -33,6 +33,9 @@ const (
 	OutcomeReceived  Outcome = "received"  // the first delivery
 	OutcomeAbandoned Outcome = "abandoned" // the attempt's process died or froze
 	OutcomeRequested Outcome = "requested" // an operator asked for a replay
+
+	// outcomeNoRoom sends a worker's event back to wait. It is never reported.
+	outcomeNoRoom Outcome = "no_room"
 )
 
 // answer is what a provider is told. It never holds an error's text.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
@@ -27,8 +28,19 @@ WHERE source = $1 AND event_id = $2 AND EXISTS (
 	FOR UPDATE SKIP LOCKED)
 RETURNING ticket`
 
-// busyPause is how long a message waits when its event or account is taken.
-const busyPause = time.Second
+const (
+	// busyPause is how long a message waits when its event is taken, or the receiver has no room.
+	busyPause = time.Second
+	// maxAccountPause stays under 5 seconds. River ends longer pauses in bunches, and the account
+	// would stand idle between them.
+	maxAccountPause = 4500 * time.Millisecond
+)
+
+// accountPause is how long a message waits when its account is busy. It is random, so that a flood
+// comes back spread out, and it grows with the message's age.
+func accountPause(age time.Duration) time.Duration {
+	return rand.N(min(max(age, busyPause), maxAccountPause))
+}
 
 func (r *Receiver) topic() string { return "payonce.webhook." + r.cfg.Source }
 
@@ -78,17 +90,13 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 	if err != nil || !isName(id, maxIDBytes) {
 		return outbox.Permanent(errors.New("webhook: the message names no event"))
 	}
-	if r.txSlots != nil {
-		// The workers outnumber the pool's connections, and must leave some for new deliveries.
-		waitCtx, cancel := context.WithTimeout(ctx, r.cfg.Wait)
-		defer cancel()
-		if !takeSlot(waitCtx, r.txSlots) {
-			return outbox.Postpone(busyPause)
-		}
-		defer func() { <-r.txSlots }()
+	release, ok := r.takeWorkerSlot(ctx)
+	if !ok {
+		return outbox.Postpone(busyPause)
 	}
 	started := time.Now()
 	e, err := r.load(ctx, id)
+	release()                        // The event may now have to wait for its account, and must not keep a slot meanwhile.
 	if errors.Is(err, ErrNotFound) { // The event finished long ago, and was pruned.
 		return nil
 	}
@@ -99,7 +107,11 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 	if err != nil {
 		res = internalFailure(err)
 	} else {
+		e.background = true
 		res = r.attempt(ctx, e)
+	}
+	if res.outcome == outcomeNoRoom {
+		return outbox.Postpone(busyPause)
 	}
 	r.report(ctx, KindAttempt, id, started, res)
 	switch res.outcome {
@@ -108,10 +120,23 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 	case OutcomeHeld: // the event stays listed as stuck, and a replay adds a new message
 		r.addHistory(ctx, &job{Event: Event{Source: r.cfg.Source, ID: id}, started: started}, KindAttempt, res)
 		return nil
-	case OutcomeInFlight, OutcomeAccountBusy:
+	case OutcomeInFlight:
 		return outbox.Postpone(busyPause)
+	case OutcomeAccountBusy:
+		return outbox.Postpone(accountPause(time.Since(d.CreatedAt)))
 	}
 	return workError{id: id, result: res}
+}
+
+// takeWorkerSlot waits until a queued HandleTx may use the pool. The workers outnumber its
+// connections, and must leave some for new deliveries. In other modes it succeeds at once.
+func (r *Receiver) takeWorkerSlot(ctx context.Context) (release func(), ok bool) {
+	if r.txSlots == nil {
+		return func() {}, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.cfg.Wait)
+	defer cancel()
+	return func() { <-r.txSlots }, takeSlot(ctx, r.txSlots)
 }
 
 // takeSlot waits for a slot until ctx ends. A free slot wins over a context that has ended.

@@ -40,6 +40,11 @@ type Receiver struct {
 	closed atomic.Bool
 	// txSlots bounds the transactions of queued HandleTx calls, and is nil in other modes.
 	txSlots chan struct{}
+
+	// These keep the events of busy accounts from using up the pool.
+	accounts  accountQueues
+	permits   permits
+	busySlots chan struct{}
 }
 
 // NewReceiver checks the configuration and the schema, and starts pruning and looking for
@@ -64,6 +69,9 @@ func NewReceiver(cfg Config) (*Receiver, error) {
 	}
 	r := &Receiver{cfg: cfg, inbox: inbox, spare: spare, tasks: tasks.NewGroup()}
 	r.gate = db.NewGate(r.tasks, cfg.Pool, r.sparePool())
+	r.accounts.byName = map[string]*accountQueue{}
+	r.permits = newPermits(cfg.Pool)
+	r.busySlots = make(chan struct{}, max(cfg.Pool.Stat().MaxConns()/8, 1))
 	if cfg.Outbox != nil {
 		if cfg.HandleTx != nil {
 			r.txSlots = make(chan struct{}, max(cfg.Pool.Stat().MaxConns()/2, 1))

@@ -33,6 +33,13 @@ WHERE ctid = (
 	ORDER BY replay_at LIMIT 1 FOR UPDATE SKIP LOCKED)
 RETURNING event_id, replay_at`
 
+	// postponeReplaySQL puts a taken request behind the others. It skips an event that a transaction
+	// is working on.
+	postponeReplaySQL = `
+UPDATE payonce.processed_events SET replay_at = now() + $4::bigint * interval '1 microsecond'
+WHERE source = $1 AND event_id = $2 AND EXISTS (
+	SELECT FROM payonce.processed_events WHERE source = $1 AND event_id = $2 AND replay_at = $3 FOR UPDATE SKIP LOCKED)`
+
 	// endReplaySQL clears the request, unless an operator has made it again since it was taken.
 	endReplaySQL = `
 UPDATE payonce.processed_events SET replay_at = nullif(replay_at, $3) WHERE source = $1 AND event_id = $2 AND status <> 'done'`
@@ -96,9 +103,15 @@ func (r *Receiver) replayNext(ctx context.Context) (found bool, err error) {
 	if err != nil {
 		res = internalFailure(err)
 	} else {
+		e.background = true
 		res = r.resume(ctx, e)
 	}
 	r.report(ctx, KindReplay, request.ID, started, res)
+	if res.outcome == OutcomeAccountBusy {
+		return true, r.write(ctx, func(b *pgx.Batch) {
+			b.Queue(postponeReplaySQL, r.cfg.Source, request.ID, request.Until, r.cfg.ReplayInterval.Microseconds())
+		})
+	}
 	if res.outcome != OutcomeQueued && res.outcome != OutcomeFailed && res.outcome != OutcomeHeld {
 		// Either the event is done, which has cleared the request, or it was not tried, and the
 		// request will come up again.

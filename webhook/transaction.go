@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payonce/payonce/internal/db"
-	"github.com/payonce/payonce/lock"
 )
-
-const lockTimedOut = "55P03"
 
 // errNotHandled rolls back a transaction whose handler was not called.
 var errNotHandled = errors.New("the event or its account is taken")
@@ -49,45 +45,62 @@ WHERE pg_try_advisory_xact_lock($9)
 ON CONFLICT (source, event_id) DO UPDATE SET status = excluded.status, attempts = greatest(e.attempts, excluded.attempts)
 WHERE e.status IN ('pending', 'failed') AND excluded.status = 'failed'`
 
-// attemptTx runs HandleTx, retries it after conflicts, and stores a failure. It returns
+// attemptTx runs HandleTx once its account is free, and stores a failure. It returns
 // OutcomeInFlight whenever the claim fails, even if that is because the event is done.
 func (r *Receiver) attemptTx(ctx context.Context, j *job, claim string) result {
-	var res result
-	retries, cancel := context.WithTimeout(ctx, r.cfg.Wait)
-	defer cancel()
-	_ = db.RetryConflicts(retries, func() error { // res has the error
-		res = r.transact(ctx, j, claim)
-		return res.err
-	})
-	if res.outcome != OutcomeFailed && res.outcome != OutcomeAccountBusy {
-		return res
-	}
-	status := StatusPending
-	if res.outcome == OutcomeFailed {
-		status = StatusFailed
-	}
-	err := r.writeResult(context.WithoutCancel(ctx), func(b *pgx.Batch) {
-		b.Queue(failSQL, j.row(string(status), res.attempt, time.Since(j.started).Microseconds(), j.lockID())...)
-		if status == StatusFailed {
-			r.queueHistory(b, j.Event, KindAttempt, 0, res)
+	assumedNew := claim == claimNewSQL
+	account, res := r.awaitAccount(ctx, j, assumedNew)
+	if res.outcome == "" {
+		res = r.retryConflicts(ctx, j, claim, account)
+		for res.outcome == OutcomeAccountBusy && r.pollAccount(ctx, account) {
+			res = r.retryConflicts(ctx, j, claim, account)
 		}
-	})
+		account.leave()
+	}
+	var err error
+	switch {
+	case res.outcome == OutcomeAccountBusy && assumedNew:
+		err = r.storeBusy(ctx, j)
+	case res.outcome == OutcomeFailed:
+		err = r.writeResult(context.WithoutCancel(ctx), func(b *pgx.Batch) {
+			queueUnfinished(b, j, StatusFailed, res.attempt)
+			r.queueHistory(b, j.Event, KindAttempt, 0, res)
+		})
+	}
 	if err != nil {
 		res.err = errors.Join(res.err, fmt.Errorf("record the failure: %w", err))
 	}
 	return res
 }
 
-func (r *Receiver) transact(ctx context.Context, j *job, claim string) result {
+func queueUnfinished(b *pgx.Batch, j *job, status Status, attempt int) {
+	b.Queue(failSQL, j.row(string(status), attempt, time.Since(j.started).Microseconds(), j.lockID())...)
+}
+
+// retryConflicts runs the transaction, and again after a serialization failure or a deadlock.
+func (r *Receiver) retryConflicts(ctx context.Context, j *job, claim string, account accountWait) (res result) {
+	release, ok := r.takeWorkerSlot(ctx)
+	if !ok {
+		return result{outcome: outcomeNoRoom}
+	}
+	defer release()
+	retries, cancel := context.WithTimeout(ctx, r.cfg.Wait)
+	defer cancel()
+	_ = db.RetryConflicts(retries, func() error { // res has the error
+		res = r.transact(ctx, j, claim, account)
+		return res.err
+	})
+	return res
+}
+
+func (r *Receiver) transact(ctx context.Context, j *job, claim string, account accountWait) result {
 	var claimed []int // the attempt's number, if the claim succeeded
 	t := db.Tx{
 		Options: pgx.TxOptions{IsoLevel: r.cfg.Isolation}, Idle: r.cfg.HandlerTimeout + r.cfg.Lease,
 		BeginTimeout: db.Budget, CommitTimeout: db.Budget,
 		First: func(b *pgx.Batch) {
 			if r.cfg.Account != nil {
-				// Let the server time out the wait for the account. If we hung up instead, the
-				// server would go on waiting, and hold the event's claim meanwhile.
-				b.Queue(`SELECT set_config('lock_timeout', $1, true)`, strconv.FormatInt(r.cfg.Wait.Milliseconds(), 10))
+				r.queueLockTimeout(b)
 			}
 			b.Queue(claim, j.row(r.cfg.Retention.Microseconds(), j.lockID())...).Query(db.Collect(&claimed, pgx.RowTo[int]))
 		},
@@ -98,7 +111,7 @@ func (r *Receiver) transact(ctx context.Context, j *job, claim string) result {
 			res = result{outcome: OutcomeInFlight}
 			return errNotHandled
 		}
-		res = r.handleTx(ctx, tx, j.Event, claimed[0])
+		res = r.handleTx(ctx, tx, j.Event, claimed[0], account)
 		if res.outcome != OutcomeProcessed {
 			return cmp.Or(res.err, errNotHandled)
 		}
@@ -115,21 +128,17 @@ func (r *Receiver) transact(ctx context.Context, j *job, claim string) result {
 }
 
 // handleTx takes the event's account and calls the handler.
-func (r *Receiver) handleTx(ctx context.Context, tx pgx.Tx, event Event, attempt int) result {
-	account, err := r.account(event)
-	if err == nil && account != "" {
-		waitCtx, cancel := context.WithTimeout(ctx, r.cfg.Wait+db.RoundTripTimeout)
-		defer cancel()
-		lockErr := lock.Tx(waitCtx, tx, account)
-		switch {
-		case db.Code(lockErr) == lockTimedOut:
+func (r *Receiver) handleTx(ctx context.Context, tx pgx.Tx, event Event, attempt int, account accountWait) result {
+	if account.name != "" {
+		err := r.lockAccount(ctx, tx, account)
+		if errors.Is(err, errAccountBusy) {
 			return result{outcome: OutcomeAccountBusy}
-		case lockErr != nil:
-			return internalFailure(lockErr)
-		case r.gate.Shut(): // Commits stalled during the wait, so this one would stall too.
-			return internalFailure(db.ErrShut)
+		}
+		if err != nil {
+			return internalFailure(err)
 		}
 	}
+	err := account.err
 	if err == nil {
 		handlerCtx, cancel := context.WithTimeout(ctx, r.cfg.HandlerTimeout)
 		defer cancel()
