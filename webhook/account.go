@@ -20,7 +20,7 @@ const (
 	lookUpAfter = 50 * time.Millisecond
 )
 
-var errNoConnection = errors.New("events of busy accounts are using their whole share of the pool")
+var errNoConnection = errors.New("webhook: the receiver's share of the pool is in use")
 
 // accountWait is what an attempt knows about its event's account.
 type accountWait struct {
@@ -47,6 +47,10 @@ func (r *Receiver) awaitAccount(ctx context.Context, j *job, assumedNew bool) (a
 	// While commits are stalled, events must fail together, and not one after another.
 	if err := r.passGate(ctx); err != nil {
 		return account, internalFailure(err)
+	}
+	// The events that wait for one account must not take all the memory either.
+	if !j.hold.Move("account:" + account.name) {
+		return account, result{outcome: OutcomeAccountBusy}
 	}
 	t, refusal := r.accounts.join(account.name, j.ID, maxDelay)
 	if refusal != "" {

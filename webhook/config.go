@@ -51,6 +51,12 @@ type Config struct {
 	// duplicate, since providers change fields between deliveries.
 	RefuseChanged bool
 
+	// MaxHeldBytes bounds the memory that this receiver's payloads take, each counted with the copies
+	// that storing it makes. Past it a delivery gets 503 at once, and a worker or a replay tries later.
+	// A quarter is kept for small bodies, and one body of any allowed size is always served.
+	// Default 256 MiB.
+	MaxHeldBytes int64
+
 	// Retention is how long a finished event is remembered. It cannot be less than the
 	// provider's Horizon. Default 35 days, or the Horizon if that is longer.
 	Retention time.Duration
@@ -107,6 +113,7 @@ func (c Config) check() error {
 			Mistake: "Provider.Horizon is required: say for how long the provider may resend an event",
 		},
 		{OK: c.Provider.MaxBodyBytes >= 0, Mistake: "Provider.MaxBodyBytes is negative"},
+		{OK: c.MaxHeldBytes >= 0, Mistake: "MaxHeldBytes is negative; leave it zero for the default"},
 		{OK: (c.HandleTx == nil) != (c.Handle == nil), Mistake: "HandleTx and Config.Handle are both set or both nil; set exactly one"},
 		{
 			OK: c.Retention >= c.Provider.Horizon,

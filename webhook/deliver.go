@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/db"
 )
 
@@ -46,7 +47,7 @@ func (r *Receiver) deliverFirst(ctx context.Context, j *job) (res result, first 
 }
 
 func (r *Receiver) deliverAgain(ctx context.Context, j *job) result {
-	known, err := r.load(ctx, j.ID)
+	known, err := r.load(ctx, j.ID, j.hold)
 	if errors.Is(err, ErrNotFound) {
 		return result{outcome: OutcomeInFlight} // the first delivery has not committed
 	}
@@ -55,6 +56,9 @@ func (r *Receiver) deliverAgain(ctx context.Context, j *job) result {
 	}
 	var res result
 	changed := !bytes.Equal(known.digest[:], j.digest[:])
+	if !changed && !known.hasPayload { // The same bytes are here already.
+		known.Payload, known.hasPayload = j.Payload, true
+	}
 	if changed && r.cfg.RefuseChanged {
 		res.outcome = OutcomeChanged
 	} else {
@@ -80,7 +84,11 @@ func (r *Receiver) attempt(ctx context.Context, e *storedEvent) result {
 		return result{outcome: OutcomeDuplicate}
 	case e.status == StatusRunning:
 		return result{outcome: OutcomeInFlight}
-	case r.cfg.Handle != nil:
+	}
+	if err := r.loadPayload(ctx, e); err != nil {
+		return internalFailure(err)
+	}
+	if r.cfg.Handle != nil {
 		return r.attemptLeased(ctx, &e.job)
 	}
 	return r.attemptTx(ctx, &e.job, claimStoredSQL)
@@ -103,10 +111,12 @@ func (r *Receiver) store(ctx context.Context, j *job) (stored bool, err error) {
 	return stored, err
 }
 
-// storedEvent is an event as the database has it. A done one comes without its payload.
+// storedEvent is an event as the database has it. A done or a large one comes without its payload.
 type storedEvent struct {
 	job
-	status Status
+	status       Status
+	hasPayload   bool
+	payloadBytes int64
 	// ticket counts the event's outbox messages. Each message carries its number, and a worker
 	// drops any but the newest.
 	ticket int
@@ -114,23 +124,30 @@ type storedEvent struct {
 	recentlyQueued bool
 }
 
+// loadSQL gets a payload's length without reading the payload.
 const loadSQL = `
 SELECT ` + statusSQL + `, ticket, coalesce(queued_at > now() - interval '1 minute', false),
-	event_type, payload_hash, CASE WHEN status <> 'done' THEN payload END
+	event_type, payload_hash, octet_length(payload),
+	CASE WHEN status <> 'done' AND octet_length(payload) <= ` + maxUncountedSQL + ` THEN payload END
 FROM payonce.processed_events WHERE source = $1 AND event_id = $2`
 
 // load reads a stored event, and sees only what would survive a failover. A provider never resends
 // an event that it was told is done, so that answer must not rest on a row that can be lost.
-func (r *Receiver) load(ctx context.Context, id string) (*storedEvent, error) {
-	e := &storedEvent{job: job{Event: Event{Source: r.cfg.Source, ID: id}, started: time.Now()}}
-	err := readEvent(ctx, r.write, loadSQL, e.Event, &e.status, &e.ticket, &e.recentlyQueued, &e.Type, &e.sealedDigest, &e.sealedPayload)
+func (r *Receiver) load(ctx context.Context, id string, hold *budget.Hold) (*storedEvent, error) {
+	e := &storedEvent{job: job{Event: Event{Source: r.cfg.Source, ID: id}, hold: hold, started: time.Now()}}
+	// The row has the payload, and no statement replaces it, so the claim need not send it back.
+	e.sealedPayload = []byte{}
+	var stored []byte
+	err := readEvent(ctx, r.write, loadSQL, e.Event,
+		&e.status, &e.ticket, &e.recentlyQueued, &e.Type, &e.sealedDigest, &e.payloadBytes, &stored)
 	if err != nil {
 		return nil, err
 	}
 	digest, err := e.open(r.cfg.Keyring, columnHash, e.sealedDigest)
 	copy(e.digest[:], digest)
-	if err == nil && e.status != StatusDone {
-		e.Payload, err = e.open(r.cfg.Keyring, columnPayload, e.sealedPayload)
+	e.hasPayload = stored != nil
+	if err == nil && e.hasPayload {
+		e.Payload, err = e.open(r.cfg.Keyring, columnPayload, stored)
 	}
 	return e, err
 }

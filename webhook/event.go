@@ -9,6 +9,7 @@ import (
 
 	"github.com/payonce/payonce/encryption"
 	"github.com/payonce/payonce/hashing"
+	"github.com/payonce/payonce/internal/budget"
 )
 
 // ErrUnreadable means that a stored event is damaged, or sealed with a key that is missing.
@@ -65,6 +66,7 @@ func (e Event) open(keyring *encryption.Keyring, column string, stored []byte) (
 // job is an event on its way through a receiver.
 type job struct {
 	Event
+	hold    *budget.Hold // counts the payload
 	started time.Time
 	// background says that a worker or a replay has the event, and no provider is waiting.
 	background bool
@@ -73,8 +75,8 @@ type job struct {
 	sealedPayload, sealedDigest []byte
 }
 
-func (r *Receiver) newJob(event Event) *job {
-	j := &job{Event: event, started: time.Now(), digest: sha256.Sum256(event.Payload)}
+func (r *Receiver) newJob(event Event, hold *budget.Hold) *job {
+	j := &job{Event: event, hold: hold, started: time.Now(), digest: sha256.Sum256(event.Payload)}
 	j.sealedPayload = event.seal(r.cfg.Keyring, columnPayload, event.Payload)
 	j.sealedDigest = event.seal(r.cfg.Keyring, columnHash, j.digest[:])
 	return j

@@ -25,7 +25,7 @@ const (
 	OutcomeTooLarge     Outcome = "too_large"     // 413
 	OutcomeChanged      Outcome = "changed"       // 422: see Config.RefuseChanged
 	OutcomeFailed       Outcome = "failed"        // 503: the handler or its commit failed
-	OutcomeUnavailable  Outcome = "unavailable"   // 503: the database or the signature check is down
+	OutcomeUnavailable  Outcome = "unavailable"   // 503: the database or the signature check is down, or see Config.MaxHeldBytes
 	OutcomeHeld         Outcome = "held"          // 503: see Config.RerunWindow
 	OutcomeUnreadable   Outcome = "unreadable"    // 503: see ErrUnreadable
 
@@ -33,9 +33,6 @@ const (
 	OutcomeReceived  Outcome = "received"  // the first delivery
 	OutcomeAbandoned Outcome = "abandoned" // the attempt's process died or froze
 	OutcomeRequested Outcome = "requested" // an operator asked for a replay
-
-	// outcomeNoRoom sends a worker's event back to wait. It is never reported.
-	outcomeNoRoom Outcome = "no_room"
 )
 
 // answer is what a provider is told. It never holds an error's text.
@@ -90,6 +87,11 @@ type result struct {
 	attempt           int
 	changed, tookOver bool
 	err               error
+}
+
+// noRoom reports that the attempt did not start, for lack of memory or of a connection.
+func (res result) noRoom() bool {
+	return res.outcome == OutcomeUnavailable && (errors.Is(res.err, errNoRoom) || errors.Is(res.err, errNoConnection))
 }
 
 // internalFailure is the result for an error that did not come from the handler, such as a database

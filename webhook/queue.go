@@ -95,7 +95,9 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 		return outbox.Postpone(busyPause)
 	}
 	started := time.Now()
-	e, err := r.load(ctx, id)
+	hold := r.budget.Hold("event:" + id)
+	defer hold.Release()
+	e, err := r.load(ctx, id, &hold)
 	release()                        // The event may now have to wait for its account, and must not keep a slot meanwhile.
 	if errors.Is(err, ErrNotFound) { // The event finished long ago, and was pruned.
 		return nil
@@ -110,7 +112,7 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 		e.background = true
 		res = r.attempt(ctx, e)
 	}
-	if res.outcome == outcomeNoRoom {
+	if res.noRoom() {
 		return outbox.Postpone(busyPause)
 	}
 	r.report(ctx, KindAttempt, id, started, res)

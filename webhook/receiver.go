@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/db"
 	"github.com/payonce/payonce/internal/prune"
 	"github.com/payonce/payonce/internal/tasks"
@@ -38,6 +38,8 @@ type Receiver struct {
 	gate   *db.Gate      // Config.Pool, for new work
 	tasks  *tasks.Group
 	closed atomic.Bool
+	budget *budget.Budget
+	copies int64 // see payloadCopies
 	// txSlots bounds the transactions of queued HandleTx calls, and is nil in other modes.
 	txSlots chan struct{}
 
@@ -69,6 +71,7 @@ func NewReceiver(cfg Config) (*Receiver, error) {
 	}
 	r := &Receiver{cfg: cfg, inbox: inbox, spare: spare, tasks: tasks.NewGroup()}
 	r.gate = db.NewGate(r.tasks, cfg.Pool, r.sparePool())
+	r.budget, r.copies = budget.New(cfg.MaxHeldBytes), payloadCopies(cfg.Pool)
 	r.accounts.byName = map[string]*accountQueue{}
 	r.permits = newPermits(cfg.Pool)
 	r.busySlots = make(chan struct{}, max(cfg.Pool.Stat().MaxConns()/8, 1))
@@ -107,7 +110,9 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	// The work goes on after the provider hangs up. Otherwise a handler that is slower than the
 	// provider's time-out would never finish.
 	ctx, started := context.WithoutCancel(req.Context()), time.Now()
-	events, refusal := r.verify(w, req)
+	hold := r.budget.Hold("")
+	defer hold.Release()
+	events, refusal := r.verify(w, req, &hold)
 	if refusal.err == nil {
 		refusal = r.restoreFormerIDs(ctx, events)
 	}
@@ -123,7 +128,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	// it again if any is unfinished.
 	worst := OutcomeDuplicate
 	for _, event := range events {
-		j := r.newJob(event)
+		j := r.newJob(event, &hold)
 		res := r.deliver(ctx, j)
 		r.report(ctx, KindDelivery, j.ID, j.started, res)
 		status, _ := res.outcome.answer()
@@ -139,11 +144,14 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 // verify returns the request's events, or a refusal with an error.
-func (r *Receiver) verify(w http.ResponseWriter, req *http.Request) ([]Event, result) {
+func (r *Receiver) verify(w http.ResponseWriter, req *http.Request, hold *budget.Hold) ([]Event, result) {
 	if r.closed.Load() {
 		return nil, internalFailure(errClosed)
 	}
-	body, err := readBody(w, req, r.cfg.Provider.MaxBodyBytes)
+	body, err := r.readBody(w, req, hold)
+	if errors.Is(err, budget.ErrFull) {
+		return nil, internalFailure(errNoRoom)
+	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, result{outcome: OutcomeTooLarge, err: err}
 	}
@@ -168,20 +176,10 @@ func (r *Receiver) verify(w http.ResponseWriter, req *http.Request) ([]Event, re
 		}
 		events[i] = Event{Source: r.cfg.Source, ID: e.ID, Type: db.Text(e.Type[:min(len(e.Type), maxTypeBytes)]), Payload: e.Payload}
 	}
+	if !r.holdCopies(hold, body, events[0]) {
+		return nil, internalFailure(errNoRoom)
+	}
 	return events, result{}
-}
-
-func readBody(w http.ResponseWriter, req *http.Request, limit int64) ([]byte, error) {
-	if req.ContentLength > limit {
-		return nil, &http.MaxBytesError{Limit: limit}
-	}
-	if req.Body == nil {
-		return nil, nil
-	}
-	// The sender is not verified yet, so its Content-Length reserves at most 64 KiB.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(req.ContentLength, 0), 64<<10)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, req.Body, limit))
-	return body.Bytes(), err
 }
 
 func (r *Receiver) answer(w http.ResponseWriter, outcome Outcome) {

@@ -99,7 +99,9 @@ func (r *Receiver) replayNext(ctx context.Context) (found bool, err error) {
 	}
 	var res result
 	request, started := taken[0], time.Now()
-	e, err := r.load(ctx, request.ID)
+	hold := r.budget.Hold("event:" + request.ID)
+	defer hold.Release()
+	e, err := r.load(ctx, request.ID, &hold)
 	if err != nil {
 		res = internalFailure(err)
 	} else {
@@ -107,7 +109,7 @@ func (r *Receiver) replayNext(ctx context.Context) (found bool, err error) {
 		res = r.resume(ctx, e)
 	}
 	r.report(ctx, KindReplay, request.ID, started, res)
-	if res.outcome == OutcomeAccountBusy {
+	if res.outcome == OutcomeAccountBusy || res.noRoom() {
 		return true, r.write(ctx, func(b *pgx.Batch) {
 			b.Queue(postponeReplaySQL, r.cfg.Source, request.ID, request.Until, r.cfg.ReplayInterval.Microseconds())
 		})

@@ -81,7 +81,7 @@ func queueUnfinished(b *pgx.Batch, j *job, status Status, attempt int) {
 func (r *Receiver) retryConflicts(ctx context.Context, j *job, claim string, account accountWait) (res result) {
 	release, ok := r.takeWorkerSlot(ctx)
 	if !ok {
-		return result{outcome: outcomeNoRoom}
+		return internalFailure(errNoConnection)
 	}
 	defer release()
 	retries, cancel := context.WithTimeout(ctx, r.cfg.Wait)
