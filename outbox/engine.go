@@ -41,8 +41,8 @@ func startEngine(ctx context.Context, o *Outbox) (*engine, error) {
 	for topic := range o.handlers {
 		queues[queueName(topic)] = river.QueueConfig{MaxWorkers: o.cfg.Workers}
 	}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, &worker{cfg: o.cfg, handlers: o.handlers})
+	workers, pauser := river.NewWorkers(), newPauser()
+	river.AddWorker(workers, &worker{cfg: o.cfg, handlers: o.handlers, pauser: pauser})
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Schema:  schema,
 		Queues:  queues,
@@ -73,6 +73,7 @@ func startEngine(ctx context.Context, o *Outbox) (*engine, error) {
 	e := &engine{client: client, pool: pool, tasks: tasks.NewGroup()}
 	names := slices.Collect(maps.Keys(queues))
 	e.tasks.Go(func(ctx context.Context) { keepRescuing(ctx, pool, o.cfg, names) })
+	e.tasks.Go(func(ctx context.Context) { pauser.run(ctx, pool, o.cfg.Logger) })
 	return e, nil
 }
 

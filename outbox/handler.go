@@ -49,6 +49,27 @@ func Permanent(err error) error {
 // after d, at most 24 hours, with the same Try and no nearer to being dead.
 func Postpone(d time.Duration) error { return postponedError(d) }
 
+// PauseRecipient adds to err that the message's Recipient can take nothing for d, at most an hour.
+// The recipient's waiting messages on this topic are then put off together, without a try, and come
+// back behind those of other recipients. What becomes of this message is for err to say.
+//
+// The outbox does not remember the pause. A message that is added during it reaches the handler, as
+// each waiting one does about once an hour, and the handler answers with the pause again. For a
+// message without a Recipient it changes nothing. It returns nil if err is nil.
+func PauseRecipient(err error, d time.Duration) error {
+	if err == nil {
+		return nil
+	}
+	return &recipientPauseError{err, d}
+}
+
+type recipientPauseError struct {
+	error
+	pause time.Duration
+}
+
+func (e *recipientPauseError) Unwrap() error { return e.error }
+
 type retryAfterError struct {
 	error
 	pause time.Duration

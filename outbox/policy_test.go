@@ -39,7 +39,7 @@ func TestRetryAfterOnlyLengthensThePauseAndByADayAtMost(t *testing.T) {
 	_, pause = decide(cfg, RetryAfter(io.EOF, -1), 40, 0)
 	require.GreaterOrEqual(t, pause, 2*time.Hour)
 	require.ErrorIs(t, Permanent(RetryAfter(io.EOF, 0)), io.EOF)
-	require.NoError(t, Permanent(RetryAfter(nil, time.Second)))
+	require.NoError(t, PauseRecipient(Permanent(RetryAfter(nil, time.Second)), time.Second))
 }
 
 func TestAnErrorLosesItsPayloadItsURLAndItsExcess(t *testing.T) {

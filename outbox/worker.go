@@ -24,6 +24,7 @@ type worker struct {
 	river.WorkerDefaults[envelope]
 	cfg      Config
 	handlers map[string]Handler
+	pauser   *pauser
 }
 
 // Work runs one try, and tells River what becomes of the message.
@@ -35,6 +36,9 @@ func (w *worker) Work(ctx context.Context, job *river.Job[envelope]) error {
 			ID: message.ID, Topic: message.Topic, Recipient: message.Recipient,
 			Payload: slices.Clone(payload), Try: job.Attempt, CreatedAt: job.CreatedAt,
 		})
+	}
+	if asked, ok := errors.AsType[*recipientPauseError](err); ok {
+		w.pauser.request(recipient{message.Topic, message.Recipient}, asked.pause)
 	}
 	var failingFor time.Duration
 	if len(job.Errors) > 0 {

@@ -57,6 +57,7 @@ type Sender struct {
 	endpoint func(context.Context, outbox.Delivery) (Endpoint, error)
 	client   *http.Client
 	limiter  *endpointLimiter
+	pauses   *endpointPauses
 }
 
 func (cfg SenderConfig) check() error {
@@ -78,6 +79,7 @@ func NewSender(cfg SenderConfig) (*Sender, error) {
 	return &Sender{
 		endpoint: cfg.Endpoint,
 		limiter:  newEndpointLimiter(limit),
+		pauses:   newEndpointPauses(),
 		client: &http.Client{
 			Timeout:       timeout,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -102,7 +104,11 @@ func (s *Sender) Close() { s.client.CloseIdleConnections() }
 // Send posts the payload as application/json, with the message's id as its webhook-id. Any 2xx
 // is a delivery, 410 makes the message dead, and anything else is a failed try. Its own errors
 // hold no secret, no URL path or query, and no reply body.
-func (s *Sender) Send(ctx context.Context, d outbox.Delivery) (err error) {
+//
+// An endpoint is paused as a whole after a 410, for as long as it asks with Retry-After, and while it
+// is down. Its messages then fail without a request, and [outbox.PauseRecipient] puts off the rest of
+// the recipient's. So give each endpoint a Recipient of its own.
+func (s *Sender) Send(ctx context.Context, d outbox.Delivery) error {
 	endpoint, err := s.endpoint(ctx, d)
 	if err != nil {
 		return fmt.Errorf("webhook: find the endpoint: %w", err)
@@ -111,9 +117,10 @@ func (s *Sender) Send(ctx context.Context, d outbox.Delivery) (err error) {
 	if err != nil {
 		return err
 	}
-	release, ok := s.limiter.acquire(ctx, req.URL.Host+req.URL.Path)
+	name := req.URL.Host + req.URL.Path
+	release, ok := s.limiter.acquire(ctx, name)
 	if !ok {
-		return outbox.Postpone(senderPostponement(time.Since(d.CreatedAt)))
+		return s.postpone(d, name)
 	}
 	// A time-out is judged by the clock and not by the error, because a 200 whose body never ends
 	// holds a worker just as long.
@@ -121,8 +128,33 @@ func (s *Sender) Send(ctx context.Context, d outbox.Delivery) (err error) {
 	if deadline, ok := ctx.Deadline(); ok && deadline.Before(timeUp) {
 		timeUp = deadline
 	}
-	defer func() { release(err == nil, !time.Now().Before(timeUp)) }()
-	return s.post(req)
+	var answer reply
+	defer func() { release(answer.status/100 == 2, !time.Now().Before(timeUp)) }()
+
+	// Only now, since a pause may have begun during the wait for a slot.
+	id := endpointID(sha256.Sum256([]byte(req.URL.String())))
+	admitted := s.pauses.admit(id, time.Now())
+	switch {
+	case admitted.awaitProbe:
+		return s.postpone(d, name)
+	case admitted.pause > 0:
+		// A failure, and not a postponement, so that the messages of an endpoint that never comes back end up dead.
+		err := fmt.Errorf("%w; it is paused, and this message was not sent", admitted.cause)
+		return outbox.PauseRecipient(outbox.RetryAfter(err, admitted.pause), admitted.pause)
+	}
+	answer = s.post(req)
+	pause := s.pauses.record(id, answer, time.Now())
+	if answer.status == http.StatusGone {
+		return outbox.PauseRecipient(outbox.Permanent(answer.err), pause)
+	}
+	return outbox.PauseRecipient(outbox.RetryAfter(answer.err, max(answer.retryAfter, pause)), pause)
+}
+
+// postpone is the result for a message whose endpoint is busy. The rest of the backlog would find
+// the same, so it is put off too, and for longer the longer nothing has got through.
+func (s *Sender) postpone(d outbox.Delivery, name string) error {
+	pause := max(min(s.limiter.stalledFor(name), s.client.Timeout), minPostponement)
+	return outbox.PauseRecipient(outbox.Postpone(max(pause, senderPostponement(time.Since(d.CreatedAt)))), pause)
 }
 
 func signedPost(ctx context.Context, endpoint Endpoint, d outbox.Delivery, now time.Time) (*http.Request, error) {
@@ -150,25 +182,24 @@ func signedPost(ctx context.Context, endpoint Endpoint, d outbox.Delivery, now t
 	return req, nil
 }
 
-func (s *Sender) post(req *http.Request) error {
-	reply, err := s.client.Do(req)
+func (s *Sender) post(req *http.Request) reply {
+	res, err := s.client.Do(req)
 	if err != nil {
 		if urlErr, ok := errors.AsType[*url.Error](err); ok {
 			err = urlErr.Err // URLs often hold a token
 		}
-		return fmt.Errorf("webhook: post: %w", err)
+		return reply{err: fmt.Errorf("webhook: post: %w", err)}
 	}
-	defer reply.Body.Close()
+	defer res.Body.Close()
 	// Read only so that the connection can be used again; the status has decided.
-	_, _ = io.CopyN(io.Discard, reply.Body, senderMaxReply)
-	if reply.StatusCode/100 == 2 {
-		return nil
+	_, _ = io.CopyN(io.Discard, res.Body, senderMaxReply)
+	if res.StatusCode/100 == 2 {
+		return reply{status: res.StatusCode}
 	}
-	err = fmt.Errorf("webhook: the endpoint answered %d", reply.StatusCode)
-	if reply.StatusCode == http.StatusGone {
-		return outbox.Permanent(err)
+	return reply{
+		status: res.StatusCode, retryAfter: senderRetryAfter(res.Header.Get("Retry-After"), time.Now()),
+		err: fmt.Errorf("webhook: the endpoint answered %d", res.StatusCode),
 	}
-	return outbox.RetryAfter(err, senderRetryAfter(reply.Header.Get("Retry-After"), time.Now()))
 }
 
 // senderRetryAfter reads seconds or an HTTP date, and gives zero for anything else.

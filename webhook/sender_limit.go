@@ -11,9 +11,10 @@ const (
 	// slotWaitBudget is how long after an endpoint's last success a worker still waits for a slot.
 	// So a burst for a quick endpoint is not postponed, and one for a dead endpoint holds no
 	// worker.
-	slotWaitBudget = 100 * time.Millisecond
-	// maxHanging bounds how many hanging endpoints are remembered.
-	maxHanging = 4096
+	slotWaitBudget  = 100 * time.Millisecond
+	minPostponement = 500 * time.Millisecond
+	// maxRemembered bounds how many hanging endpoints are remembered, and how many paused ones.
+	maxRemembered = 4096
 )
 
 // endpointLimiter bounds the requests in flight to each endpoint. One whose last request timed out
@@ -79,22 +80,36 @@ func (l *endpointLimiter) dropUser(name string, endpoint *endpointSlots) {
 
 func (l *endpointLimiter) setHanging(name string, hanging bool) {
 	delete(l.hanging, name)
-	if !hanging {
-		return
+	if hanging {
+		makeRoom(l.hanging)
+		l.hanging[name] = true
 	}
-	// Make room by forgetting any other endpoint. If it still hangs, it will be marked again.
-	for other := range l.hanging {
-		if len(l.hanging) < maxHanging {
-			break
+}
+
+// makeRoom forgets any one endpoint, if there are too many. If it is still in trouble, its next
+// request will show that.
+func makeRoom[K comparable, V any](endpoints map[K]V) {
+	for other := range endpoints {
+		if len(endpoints) < maxRemembered {
+			return
 		}
-		delete(l.hanging, other)
+		delete(endpoints, other)
 	}
-	l.hanging[name] = true
+}
+
+// stalledFor is how long the named endpoint has been in use without a success.
+func (l *endpointLimiter) stalledFor(name string) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if endpoint := l.byName[name]; endpoint != nil {
+		return time.Since(endpoint.lastProgress)
+	}
+	return 0
 }
 
 // senderPostponement is how long a message waits when its endpoint is busy. It grows with the
 // message's age, so that a dead endpoint's backlog is tried less and less often.
 func senderPostponement(age time.Duration) time.Duration {
-	d := min(max(age/4, 500*time.Millisecond), 10*time.Minute)
+	d := min(max(age/4, minPostponement), 10*time.Minute)
 	return d - rand.N(d/2)
 }

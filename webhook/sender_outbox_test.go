@@ -6,11 +6,14 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/internal/testsupport/launch"
@@ -114,6 +117,76 @@ func TestSenderHonoursRetryAfterAndGone(t *testing.T) {
 	require.Equal(t, "webhook: the endpoint answered 410", entries[1].LastError)
 }
 
+func (r senderRig) exec(sql string) {
+	_, err := r.pool.Exec(r.t.Context(), sql)
+	require.NoError(r.t, err)
+}
+
+func (r senderRig) count(where string) (n int) {
+	require.NoError(r.t, r.pool.QueryRow(r.t.Context(), "SELECT count(*) FROM payonce.river_job WHERE "+where).Scan(&n))
+	return n
+}
+
+func TestAnEndpointThatAsksForItIsPausedAsAWholeAndNoMessageIsLost(t *testing.T) {
+	t.Parallel()
+	const due, backlog = 20, 200
+	for _, status := range []int{410, 429, 503} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			t.Parallel()
+			url, posts := senderServer(t, func(_ int64, w http.ResponseWriter, r *http.Request) {
+				if r.URL.RawQuery == "troubled" {
+					w.Header().Set("Retry-After", "3600")
+					w.WriteHeader(status)
+				}
+			})
+			rig := senderOpen(t, testenv.DatabaseURL(t), url, outbox.Config{Workers: 1})
+			rig.add("?troubled", backlog-due)
+			rig.exec(`UPDATE payonce.river_job SET scheduled_at = now() + interval '10 minutes'`) // no worker will see these
+			rig.add("?troubled", due)
+			rig.add("?healthy", 1)
+			require.NoError(t, rig.Start(t.Context()))
+			require.Eventually(t, func() bool {
+				return rig.count(`state = 'cancelled' OR scheduled_at > now() + interval '50 minutes'`) == backlog && rig.count(`state = 'completed'`) == 1
+			}, time.Minute, 25*time.Millisecond)
+			require.Len(t, posts, 2)
+			require.Equal(t, map[int]int{410: 1}[status], rig.count(`state = 'cancelled'`))
+		})
+	}
+}
+
+func TestAPausedEndpointGetsItsWholeBacklogOnceThePauseIsOver(t *testing.T) {
+	t.Parallel()
+	const backlog = 30
+	var pausedAt atomic.Pointer[time.Time]
+	url, posts := senderServer(t, func(n int64, w http.ResponseWriter, _ *http.Request) {
+		if n > 1 {
+			assert.GreaterOrEqual(t, time.Since(*pausedAt.Load()), time.Second)
+			return
+		}
+		pausedAt.Store(new(time.Now()))
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	rig := senderOpen(t, testenv.DatabaseURL(t), url, outbox.Config{Workers: 1})
+	rig.add("/hook", backlog)
+	require.NoError(t, rig.Start(t.Context()))
+	rig.await(senderEmpty)
+	require.Len(t, posts, backlog+1)
+}
+
+func TestTheMessagesOfAnEndpointThatStaysPausedEndUpDead(t *testing.T) {
+	t.Parallel()
+	url, posts := senderServer(t, func(_ int64, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) })
+	rig := senderOpen(t, testenv.DatabaseURL(t), url, outbox.Config{Workers: 1, GiveUpAfter: time.Nanosecond})
+	rig.add("", 2)
+	require.NoError(t, rig.Start(t.Context()))
+	rig.await(func(e []outbox.Entry) bool { return e[1].LastError != "" })
+	rig.exec(`UPDATE payonce.river_job SET state = 'available', scheduled_at = now() WHERE state = 'retryable'`)
+	entries := rig.await(func(e []outbox.Entry) bool { return e[1].State == outbox.Dead })
+	require.Equal(t, "webhook: the endpoint answered 410; it is paused, and this message was not sent", entries[1].LastError)
+	require.Len(t, posts, 1)
+}
+
 func TestSenderServesOtherEndpointsWhileOneHangs(t *testing.T) {
 	t.Parallel()
 	deadURL, stuck := senderServer(t, senderHang)
@@ -131,6 +204,7 @@ func TestSenderServesOtherEndpointsWhileOneHangs(t *testing.T) {
 		senderNext(t, stuck)
 	}
 	require.Empty(t, stuck)
+	require.Eventually(t, func() bool { return rig.count(`priority = 4`) > 0 }, time.Minute, 25*time.Millisecond, "its backlog is put off together")
 }
 
 func TestSenderDeliversAlthoughTheWorkerIsKilledMidSend(t *testing.T) {

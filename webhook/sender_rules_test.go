@@ -72,10 +72,10 @@ func TestSenderForgetsEndpointsThatAreNotInUse(t *testing.T) {
 	require.False(t, ok)
 	leave(true, false)
 	require.Empty(t, limiter.byName)
-	for n := range maxHanging + 10 {
+	for n := range maxRemembered + 10 {
 		leave, _ = limiter.acquire(t.Context(), strconv.Itoa(n))
 		leave(false, true)
 	}
 	require.Empty(t, limiter.byName)
-	require.Len(t, limiter.hanging, maxHanging)
+	require.Len(t, limiter.hanging, maxRemembered)
 }
