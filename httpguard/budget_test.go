@@ -53,18 +53,30 @@ func TestAFullScopeIsRefusedLargeRequestsAndReplaysButKeepsItsAnswers(t *testing
 	apitest.Eventually(t, "nothing to be held", func() bool { return api.Store.Budget().Held() == 0 })
 }
 
-func TestAClientThatSendsItsWholeBodyFirstGetsTheRefusalAndKeepsItsConnection(t *testing.T) {
-	api, _ := startFull(apitest.New(t))
+// refuseUpload sends a large body, and reports whether the connection is to be closed.
+func refuseUpload(t *testing.T, api *apitest.API) (closed bool) {
 	conn, err := net.Dial("tcp", api.Listener.Addr().String())
 	require.NoError(t, err)
 	defer conn.Close()
 	require.NoError(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
-	_, err = fmt.Fprintf(conn, "POST /pay HTTP/1.1\r\nHost: api\r\nUser: alice\r\nIdempotency-Key: k\r\nContent-Length: %d\r\n\r\n%s", len(large), large)
-	require.NoError(t, err)
+	go func() { // the server may stop reading
+		_, _ = fmt.Fprintf(conn, "POST /pay HTTP/1.1\r\nHost: api\r\nUser: alice\r\nIdempotency-Key: k\r\nContent-Length: %d\r\n\r\n%s", len(large), large)
+	}()
 	res, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	require.NoError(t, err)
 	require.NoError(t, res.Body.Close())
 	require.Equal(t, 503, res.StatusCode)
 	require.NotEmpty(t, res.Header.Get("Retry-After"))
-	require.False(t, res.Close)
+	return res.Close
+}
+
+func TestARefusedBodyIsReadToItsEndUnlessTooManyAre(t *testing.T) {
+	api, _ := startFull(apitest.New(t))
+	require.False(t, refuseUpload(t, api))
+	for range 100 {
+		if done, err := api.Store.Budget().Drains.Take(t.Context(), "bob", 0); err == nil {
+			t.Cleanup(done)
+		}
+	}
+	require.True(t, refuseUpload(t, api))
 }

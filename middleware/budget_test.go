@@ -322,6 +322,23 @@ func TestOnlyAFewLargeBodiesAreFingerprintedAtOnce(t *testing.T) {
 	}
 }
 
+func TestACompressedBodyHasOneFingerprintWhateverSizeItStates(t *testing.T) {
+	w, plain := apitest.New(t), strings.Repeat("x", 200_000)
+	api := budgeted(w, options{}, apitest.Created)
+	zipped := func(body []byte) request {
+		return request{Key: "k", Body: string(body), Header: http.Header{"Content-Encoding": {"gzip"}}}
+	}
+	// A gzip body states the size of its last member only.
+	honest, understated := zipped(gzipped(plain)), zipped(append(gzipped(plain[:199_990]), gzipped(plain[199_990:])...))
+	first := api.Do(request{Key: "k", Body: plain}).RequireFresh(t, 201)
+	api.Do(honest).RequireReplayOf(t, first)
+	api.Do(understated).RequireReplayOf(t, first)
+
+	fillShare(t, api)
+	requireOverloaded(t, api.Do(understated))
+	api.Do(zipped(gzipped("small"))).RequireRefusal(t, 422, "idempotency_key_reused")
+}
+
 func TestOneScopeCannotTakeEveryWaitersPlace(t *testing.T) {
 	w, gate := apitest.New(t), apitest.NewGate(t)
 	api := budgeted(w, options{Records: records.Config{MaxWaiters: 100}}, gate.Before(apitest.Created))

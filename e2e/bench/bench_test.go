@@ -90,6 +90,17 @@ func TestContendersOnRealServers(t *testing.T) {
 		assert.Contains(t, out.String(), "| StepOnce, in parallel | ")
 	})
 
+	t.Run("a flood within the budget is served, and so is its bystander", func(t *testing.T) {
+		defer func(round time.Duration) { r.round = round }(r.round)
+		r.round = 20 * time.Millisecond
+		for _, o := range []overload{waitingDuplicates(), compressedBodies()} {
+			s, err := o.measure(ctx, r, o.body(), 3, 1)
+			require.NoError(t, err)
+			assert.GreaterOrEqual(t, s.served, int64(3))
+			assert.Positive(t, s.flooded.runs)
+		}
+	})
+
 	t.Run("a search for due records reads only the unfinished ones", func(t *testing.T) {
 		read, err := r.compareSearches(ctx, 1000, 10_000)
 		require.NoError(t, err)

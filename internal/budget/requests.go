@@ -11,6 +11,8 @@ type Requests struct {
 	// Reads and Writes are the turns at moving a large response from and to the database, which takes a
 	// connection and several copies.
 	Reads, Writes *Turns
+	// Drains are the turns at reading a refused body to its end. Nobody waits for one.
+	Drains *Turns
 }
 
 // NewRequests leaves most of the processors, and of the pool's connections, to small requests.
@@ -21,5 +23,6 @@ func NewRequests(limit int64, connections int) *Requests {
 		Fingerprints: few(runtime.GOMAXPROCS(0) / 2),
 		Reads:        few(connections / 4),
 		Writes:       few(connections / 4),
+		Drains:       NewTurns(8),
 	}
 }

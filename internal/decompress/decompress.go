@@ -7,6 +7,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -49,6 +50,15 @@ func Body(body []byte, codings string, limit int64) ([]byte, error) {
 		}
 	}
 	return body, nil
+}
+
+// StatedSize is the size that a gzip body claims to expand to, and 0 for any other. It costs nothing, and
+// may be false.
+func StatedSize(body []byte, codings string) int64 {
+	if len(body) < 4 || !strings.EqualFold(codings, "gzip") {
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint32(body[len(body)-4:]))
 }
 
 // inflateEither reads "deflate", which HTTP defines as zlib and some clients

@@ -19,9 +19,10 @@ var errBodyRefused = errors.New("payonce: the request's body was refused")
 // requestBody is the body as the application's functions and the handler read it. It is read from the
 // client as late as possible, so that its bytes count against their scope from the first.
 type requestBody struct {
-	x     Exchange
-	hold  *budget.Hold
-	limit int64
+	x      Exchange
+	hold   *budget.Hold
+	drains *budget.Turns
+	limit  int64
 	// resumed bodies are counted and never refused. They are in memory already, the resumer's workers
 	// bound them, and their payouts must end.
 	resumed bool
@@ -37,7 +38,7 @@ type requestBody struct {
 }
 
 func (e *Engine) openBody(x Exchange, resumption *Resumption, hold *budget.Hold) (*requestBody, *rejection) {
-	r, b := x.Request(), &requestBody{x: x, hold: hold, limit: e.cfg.MaxRequestBytes}
+	r, b := x.Request(), &requestBody{x: x, hold: hold, drains: e.budget.Drains, limit: e.cfg.MaxRequestBytes}
 	if resumption != nil {
 		b.data, b.bad = resumption.body(x)
 		b.loaded, b.resumed = true, true
@@ -156,10 +157,17 @@ func (b *requestBody) read() (body []byte, _ *rejection) {
 
 // drain throws the rest of the body away. Most clients read no answer while they are sending, and would
 // see a broken connection instead of the 503. One that waits for "100 Continue" need not send at all.
+//
+// Only a few bodies are drained at once, since reading a whole flood would take the processors from others.
 func (b *requestBody) drain() {
 	if b.x.Request().Header.Get("Expect") != "" {
 		return
 	}
+	done, err := b.drains.Take(b.x.Request().Context(), b.hold.Party(), 0)
+	if err != nil {
+		return
+	}
+	defer done()
 	if http.NewResponseController(b.x.Writer()).SetReadDeadline(time.Now().Add(drainWait)) == nil {
 		_, _ = io.CopyN(io.Discard, b.source, b.limit+1) // after a failure the server closes the connection
 	}

@@ -23,7 +23,7 @@ const (
 func (e *Engine) fingerprint(ctx context.Context, described hashing.Request, key string, body *requestBody) (hashing.Fingerprint, *rejection) {
 	described.Body = body.data
 	err := decompress.ErrTooLarge
-	if len(described.Body) <= budget.Small {
+	if len(described.Body) <= budget.Small && decompress.StatedSize(described.Body, described.ContentEncoding) <= budget.Small {
 		err = expand(&described, min(budget.Small, described.MaxBytes), body)
 	}
 	if errors.Is(err, decompress.ErrTooLarge) {
