@@ -81,7 +81,7 @@ func inPieces(body string) gin.HandlerFunc {
 	}
 }
 
-func askStatus(key string) request { return request{Method: "GET", Path: "/requests", Key: key} }
+func askStatus() request { return request{Method: "GET", Path: "/requests", Key: "k"} }
 
 func TestWaitingDuplicatesStayWithinTheirScopesShare(t *testing.T) {
 	plain := strings.Repeat("x", mib-100)
@@ -154,7 +154,7 @@ func TestSlowReadersOfReplaysAndStatusesAreCounted(t *testing.T) {
 	bobs := api.Do(request{Key: "k", Header: bob}).RequireFresh(t, 201)
 	awaitHeld(t, api, 0)
 
-	slowStatus := askStatus("k")
+	slowStatus := askStatus()
 	slowStatus.Header = http.Header{"Stall": {"1"}}
 	replay := api.Go(request{Key: "k", Header: slowStatus.Header})
 	gate.Entered()
@@ -162,7 +162,7 @@ func TestSlowReadersOfReplaysAndStatusesAreCounted(t *testing.T) {
 	gate.Entered()
 	assert.InDelta(t, 2*len(body), api.Store.Budget().Held(), 1000)
 	requireOverloaded(t, api.Pay("k"))
-	requireOverloaded(t, api.Do(askStatus("k")))
+	requireOverloaded(t, api.Do(askStatus()))
 	api.Do(request{Key: "k", Header: bob}).RequireReplayOf(t, bobs)
 
 	gate.Open()
@@ -196,10 +196,10 @@ func TestTheStatusOfACompressedResponseCountsAsWhatItExpandsTo(t *testing.T) {
 	})
 	api.Pay("k").RequireFresh(t, 201)
 	free := fillShare(t, api)
-	requireOverloaded(t, api.Do(askStatus("k")))
+	requireOverloaded(t, api.Do(askStatus()))
 	free()
 	var status struct{ Response struct{ Body string } }
-	require.NoError(t, json.Unmarshal([]byte(api.Do(askStatus("k")).Body), &status))
+	require.NoError(t, json.Unmarshal([]byte(api.Do(askStatus()).Body), &status))
 	require.Equal(t, text, status.Response.Body)
 }
 
