@@ -51,7 +51,8 @@ func Postpone(d time.Duration) error { return postponedError(d) }
 
 // PauseRecipient adds to err that the message's Recipient can take nothing for d, at most an hour.
 // The recipient's waiting messages on this topic are then put off together, without a try, and come
-// back behind those of other recipients. What becomes of this message is for err to say.
+// back behind those of other recipients. With a d of zero they keep their times, and only go behind.
+// What becomes of this message is for err to say.
 //
 // The outbox does not remember the pause. A message that is added during it reaches the handler, as
 // each waiting one does about once an hour, and the handler answers with the pause again. For a

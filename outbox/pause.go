@@ -21,12 +21,16 @@ const (
 	maxRecipientPause = time.Hour
 	// maxPendingPauses bounds the recipients that wait for their messages to be moved.
 	maxPendingPauses = 4096
-	moveBatch        = 10_000
+	// largestMove is large because workers skip the rows that a statement has locked, and it locks them
+	// all before it rewrites any. Only the rows that wait for the next statement hold up other recipients.
+	largestMove  = 50_000
+	smallestMove = 500
 	// pauseInterval is the least time between two rounds of moving.
 	pauseInterval = 50 * time.Millisecond
 )
 
-// moveSQL puts off up to $4 of a recipient's messages that would be due before $3.
+// moveSQL puts off up to $4 of a recipient's messages that would be due before $3. $5 is how many the
+// statements before it have moved.
 //
 //   - They get River's last priority, so that they delay no other recipient when they come back.
 //   - They come back spread out, the more so the older and the more they are. If the recipient is
@@ -47,6 +51,14 @@ UPDATE payonce.river_job SET priority = 4, (scheduled_at, state) = (
 		(now() - created_at) / 2 + ($5::integer + (SELECT cardinality(ids) FROM due)) * interval '2 milliseconds') AS at) next)
 WHERE id = ANY ((SELECT ids FROM due)::bigint[])`
 
+// demoteSQL is for a pause of no length. It gives up to $3 of a recipient's due messages the last priority.
+const demoteSQL = `
+UPDATE payonce.river_job SET priority = 4 WHERE id = ANY (ARRAY(
+	SELECT id FROM payonce.river_job
+	WHERE state = 'available' AND queue = $1 AND priority = 1 AND scheduled_at <= now()
+		AND args @> jsonb_build_object('recipient', $2::text)
+	LIMIT $3 FOR UPDATE SKIP LOCKED))`
+
 type recipient struct{ topic, name string }
 
 // pauser moves the messages of paused recipients in the background. So no worker waits for that,
@@ -55,7 +67,7 @@ type pauser struct {
 	wake chan struct{}
 
 	mu      sync.Mutex
-	pending map[recipient]time.Time // until when
+	pending map[recipient]time.Time // until when, or zero for a pause of no length
 }
 
 func newPauser() *pauser {
@@ -64,13 +76,16 @@ func newPauser() *pauser {
 
 // request may drop the pause. The recipient's next message will then ask again.
 func (p *pauser) request(r recipient, d time.Duration) {
-	if r.name == "" || d <= 0 {
+	if r.name == "" {
 		return
 	}
-	until := time.Now().Add(min(d, maxRecipientPause))
+	var until time.Time
+	if d > 0 {
+		until = time.Now().Add(min(d, maxRecipientPause))
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if until.After(p.pending[r]) && len(p.pending) < maxPendingPauses {
+	if !until.Before(p.pending[r]) && len(p.pending) < maxPendingPauses {
 		p.pending[r] = until
 	}
 	select {
@@ -103,21 +118,30 @@ func (p *pauser) run(ctx context.Context, pool *pgxpool.Pool, logger *slog.Logge
 }
 
 func moveMessages(ctx context.Context, pool *pgxpool.Pool, r recipient, until time.Time) error {
-	for moved := 0; ; moved += moveBatch {
-		n, err := moveSome(ctx, pool, r, until, moved)
-		if err != nil || n < moveBatch {
+	for limit, moved := int64(largestMove), int64(0); ; {
+		n, err := moveSome(ctx, pool, r, until, limit, moved)
+		switch {
+		case err != nil && limit > smallestMove: // With large payloads, so many take too long.
+			limit /= 10
+		case err != nil || n < limit:
 			return err
+		default:
+			moved += n
 		}
 	}
 }
 
-func moveSome(ctx context.Context, pool *pgxpool.Pool, r recipient, until time.Time, moved int) (n int64, err error) {
+func moveSome(ctx context.Context, pool *pgxpool.Pool, r recipient, until time.Time, limit, moved int64) (n int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
+	sql, args := moveSQL, []any{queueName(r.topic), r.name, until, limit, moved}
+	if until.IsZero() {
+		sql, args = demoteSQL, []any{queueName(r.topic), r.name, limit}
+	}
 	err = db.Write(ctx, pool, func(b *pgx.Batch) {
 		// Which index is best depends on whether the recipient or the other recipients have the backlog.
 		b.Queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
-		b.Queue(moveSQL, queueName(r.topic), r.name, until, moveBatch, moved).Exec(func(tag pgconn.CommandTag) error {
+		b.Queue(sql, args...).Exec(func(tag pgconn.CommandTag) error {
 			n = tag.RowsAffected()
 			return nil
 		})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,8 +34,12 @@ func pauseOnFirst(d time.Duration) outbox.Handler {
 
 func TestAPauseMovesOnlyThatRecipientsMessagesAndByAnHourAtMost(t *testing.T) {
 	t.Parallel()
-	const backlog = 10_001 // more than one statement moves
+	const backlog = 1200
 	pool := migrated(t)
+	// As with large payloads, only small statements get through, so it takes several.
+	exec(t, pool, `CREATE FUNCTION too_slow() RETURNS trigger LANGUAGE plpgsql AS
+			$$ BEGIN IF (SELECT count(*) FROM moved) > 500 THEN RAISE query_canceled; END IF; RETURN NULL; END $$;
+		CREATE TRIGGER too_slow AFTER UPDATE ON payonce.river_job REFERENCING NEW TABLE AS moved EXECUTE FUNCTION too_slow()`)
 	box, tries := work(t, pool, outbox.Config{}, pauseOnFirst(1000*time.Hour))
 	add(t, pool, box, outbox.Message{ID: "backlog", Recipient: "down", Delay: 10 * time.Minute})
 	exec(t, pool, fmt.Sprintf(`INSERT INTO payonce.river_job (kind, queue, args, max_attempts, scheduled_at)
@@ -77,4 +82,24 @@ func TestAPausedBacklogComesBackBehindOtherMessagesEvenInAnotherProcess(t *testi
 		require.Equal(t, 1, next(t, tries).Try)
 	}
 	settle(t, box, 0, 1)
+}
+
+func TestAPauseOfNoLengthOnlyLetsOtherRecipientsGoFirst(t *testing.T) {
+	t.Parallel()
+	pool, demoted := migrated(t), make(chan struct{})
+	box, tries := work(t, pool, outbox.Config{Workers: 1}, func(ctx context.Context, try outbox.Delivery) error {
+		if try.ID == "second" { // It keeps the only worker until the others have been moved.
+			<-demoted
+		}
+		return pauseOnFirst(0)(ctx, try)
+	})
+	release := sync.OnceFunc(func() { close(demoted) })
+	defer release()
+	add(t, pool, box, outbox.Message{ID: "first", Recipient: "slow"}, outbox.Message{ID: "second"},
+		outbox.Message{ID: "last", Recipient: "slow"}, outbox.Message{ID: "third", Recipient: "quick"})
+	awaitRows(t, pool, 1, `priority = 4 AND scheduled_at < (SELECT scheduled_at FROM payonce.river_job WHERE args->>'id' = 'third')`)
+	release()
+	for _, id := range []string{"first", "second", "third", "last"} {
+		require.Equal(t, id, next(t, tries).ID)
+	}
 }

@@ -144,16 +144,24 @@ func (s *Sender) Send(ctx context.Context, d outbox.Delivery) error {
 	}
 	answer = s.post(req)
 	pause := s.pauses.record(id, answer, time.Now())
+	err = outbox.RetryAfter(answer.err, max(answer.retryAfter, pause))
 	if answer.status == http.StatusGone {
-		return outbox.PauseRecipient(outbox.Permanent(answer.err), pause)
+		err = outbox.Permanent(answer.err)
 	}
-	return outbox.PauseRecipient(outbox.RetryAfter(answer.err, max(answer.retryAfter, pause)), pause)
+	if pause > 0 {
+		return outbox.PauseRecipient(err, pause)
+	}
+	return err
 }
 
-// postpone is the result for a message whose endpoint is busy. The rest of the backlog would find
-// the same, so it is put off too, and for longer the longer nothing has got through.
+// postpone is the result for a message whose endpoint is busy. While the endpoint is making progress,
+// a pause would leave it idle, so its backlog only goes behind other recipients' messages. Once it has
+// stalled, the backlog is put off too, and for longer the longer that lasts.
 func (s *Sender) postpone(d outbox.Delivery, name string) error {
-	pause := max(min(s.limiter.stalledFor(name), s.client.Timeout), minPostponement)
+	var pause time.Duration
+	if stalled := s.limiter.stalledFor(name); stalled >= stalledAfter {
+		pause = min(stalled/2, s.client.Timeout)
+	}
 	return outbox.PauseRecipient(outbox.Postpone(max(pause, senderPostponement(time.Since(d.CreatedAt)))), pause)
 }
 

@@ -11,8 +11,9 @@ const (
 	// slotWaitBudget is how long after an endpoint's last success a worker still waits for a slot.
 	// So a burst for a quick endpoint is not postponed, and one for a dead endpoint holds no
 	// worker.
-	slotWaitBudget  = 100 * time.Millisecond
-	minPostponement = 500 * time.Millisecond
+	slotWaitBudget = 100 * time.Millisecond
+	// stalledAfter is how long a busy endpoint may go without a success before its backlog is put off.
+	stalledAfter = time.Second
 	// maxRemembered bounds how many hanging endpoints are remembered, and how many paused ones.
 	maxRemembered = 4096
 )
@@ -110,6 +111,6 @@ func (l *endpointLimiter) stalledFor(name string) time.Duration {
 // senderPostponement is how long a message waits when its endpoint is busy. It grows with the
 // message's age, so that a dead endpoint's backlog is tried less and less often.
 func senderPostponement(age time.Duration) time.Duration {
-	d := min(max(age/4, minPostponement), 10*time.Minute)
+	d := min(max(age/4, 500*time.Millisecond), 10*time.Minute)
 	return d - rand.N(d/2)
 }

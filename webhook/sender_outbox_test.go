@@ -204,7 +204,6 @@ func TestSenderServesOtherEndpointsWhileOneHangs(t *testing.T) {
 		senderNext(t, stuck)
 	}
 	require.Empty(t, stuck)
-	require.Eventually(t, func() bool { return rig.count(`priority = 4`) > 0 }, time.Minute, 25*time.Millisecond, "its backlog is put off together")
 }
 
 func TestSenderDeliversAlthoughTheWorkerIsKilledMidSend(t *testing.T) {

@@ -2,13 +2,17 @@ package webhook
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payonce/payonce/outbox"
 )
 
 func TestWhichRepliesPauseAnEndpointAtOnce(t *testing.T) {
@@ -64,4 +68,15 @@ func TestOnlySoManyPausesAreRemembered(t *testing.T) {
 		p.record(sha256.Sum256(fmt.Append(nil, n)), reply{status: 410}, time.Now())
 	}
 	require.Len(t, p.byID, maxRemembered)
+}
+
+func TestABusyEndpointsBacklogIsPutOffOnlyOnceItHasStalled(t *testing.T) {
+	t.Parallel()
+	s := &Sender{limiter: newEndpointLimiter(1), client: &http.Client{Timeout: time.Hour}}
+	for stalled, want := range map[time.Duration]time.Duration{-time.Hour: 0, 10 * time.Hour: time.Hour} {
+		s.limiter.byName["busy"] = &endpointSlots{lastProgress: time.Now().Add(-stalled)}
+		err := s.postpone(outbox.Delivery{CreatedAt: time.Now()}, "busy")
+		require.Equal(t, outbox.PauseRecipient(errors.Unwrap(err), want), err)
+		require.ErrorContains(t, err, "postponed")
+	}
 }
