@@ -79,6 +79,7 @@ func (o *Observer) Watch(tables Tables) (stop func(), err error) {
 			gauge("payonce.outbox.waiting", "", "Messages that are neither delivered nor dead."),
 			gauge("payonce.outbox.dead", "", "Messages that were given up on."),
 			gauge("payonce.outbox.lag", "s", "How long the most overdue message has waited for a worker."),
+			gauge("payonce.outbox.vacuum_lag", "{transaction}", "Transactions since the oldest snapshot in use, whose dead rows slow the workers."),
 		}, tables.readOutbox})
 	}
 	if tables.Payments != nil {
@@ -153,7 +154,11 @@ func (t Tables) readInbox(ctx context.Context) ([]float64, error) {
 
 func (t Tables) readOutbox(ctx context.Context) ([]float64, error) {
 	c, err := t.Outbox.Count(ctx)
-	return []float64{float64(c.Waiting), float64(c.Dead), c.Lag.Seconds()}, err
+	if err != nil {
+		return nil, err
+	}
+	vacuumLag, err := t.Outbox.VacuumLag(ctx)
+	return []float64{float64(c.Waiting), float64(c.Dead), c.Lag.Seconds(), float64(vacuumLag)}, err
 }
 
 func readAttention(t attention.Table, pool *pgxpool.Pool) func(context.Context) ([]float64, error) {
