@@ -72,6 +72,22 @@ func TestContendersOnRealServers(t *testing.T) {
 		})
 	}
 
+	t.Run("a flood for one account credits each accepted event once, and refuses no bystander", func(t *testing.T) {
+		a, err := r.start(ctx, "shared-pool", r.postgres.Addr())
+		require.NoError(t, err)
+		defer a.stop()
+		f, err := floodAccount(ctx, a, 10, time.Millisecond)
+		require.NoError(t, err)
+		assert.Equal(t, []int{10, 0, 0}, []int{f.processed, f.payouts.refused, f.events.refused})
+	})
+
+	t.Run("a dead endpoint's backlog is kept, and a healthy one is served", func(t *testing.T) {
+		b, err := r.pileUp(ctx, backlog{messages: 100, answer: askForAnHour}, time.Millisecond, 500*time.Millisecond)
+		require.NoError(t, err)
+		assert.NotEmpty(t, b.healthy.loaded)
+		assert.LessOrEqual(t, b.requests, int64(8))
+	})
+
 	t.Run("a route with Resume runs the handler once per key, and keeps no request", func(t *testing.T) {
 		a, err := r.start(ctx, "payonce-resume", r.postgres.Addr())
 		require.NoError(t, err)

@@ -46,6 +46,7 @@ func contenders() []contender {
 		{name: "payonce-bulk", label: "payonce with many steps", build: (*service).payonceBulk, pool: bulkPool},
 		{name: "plain-receiver", label: "Plain insert-and-work transaction", build: (*service).plainReceiver},
 		{name: "receiver", label: "webhook.Receiver, inline HandleTx", build: (*service).receiver},
+		{name: "shared-pool", label: "Payouts and events on one pool", build: (*service).sharedPool, pool: sharedPoolSize},
 		{name: "no-outbox", label: "The transaction alone", build: (*service).noOutbox},
 		{name: "outbox", label: "With a message, added and delivered", build: (*service).outbox, queued: true},
 	}

@@ -42,6 +42,8 @@ func scenarios() []scenario {
 		{"storage", "Bytes stored per record", (*rig).storage},
 		{"webhooks", "Receiving webhooks", (*rig).webhooks},
 		{"outbox", "The outbox", (*rig).outbox},
+		{"busy-account", "Bystanders of a flood of events for one account", (*rig).busyAccount},
+		{"dead-endpoint", "Bystanders of a backlog for one dead endpoint", (*rig).deadEndpoint},
 		{"soak", "Sustained full load", (*rig).soak},
 	}
 }
