@@ -125,6 +125,15 @@ groups:
           summary: Outbox messages are due and no worker is taking them.
           description: The workers are down or behind, or no process handles some topic.
 
+      # It counts transactions, so an idle database does not raise it, and a busy one does within minutes.
+      - alert: PayonceVacuumHeldBack
+        expr: max(payonce_outbox_vacuum_lag) > 100000
+        for: 2m
+        labels: {severity: ticket}
+        annotations:
+          summary: A long transaction keeps Postgres from clearing dead rows, and the outbox is slowing down.
+          description: Find it in pg_stat_activity, pg_prepared_xacts or pg_replication_slots, as the runbook shows, and end it.
+
       - alert: PayonceDeadMessages
         expr: max(payonce_outbox_dead) > 0
         labels: {severity: ticket}
