@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -41,7 +42,9 @@ func TestPastTheBudgetALargeDeliveryIsRefusedAndASmallOneServed(t *testing.T) {
 		for _, announced := range []int64{mib, -1} {
 			req := request(large, standardHeaders(secret, "large-2", large, time.Now())...)
 			req.ContentLength = announced
-			refused := serve(receiver, req)
+			answer := make(chan *httptest.ResponseRecorder, 1)
+			go func() { answer <- serve(receiver, req) }() // If it is let in, it stops at the gate.
+			refused := receive(t, answer)
 			require.Equal(t, 503, refused.Code)
 			require.NotEmpty(t, refused.Header().Get("Retry-After"))
 		}
