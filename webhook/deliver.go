@@ -79,10 +79,10 @@ func (r *Receiver) resume(ctx context.Context, e *storedEvent) result {
 // attempt runs the handler on the stored payload, unless the event is done or another attempt has
 // it.
 func (r *Receiver) attempt(ctx context.Context, e *storedEvent) result {
-	switch {
-	case e.status == StatusDone:
+	switch e.status {
+	case StatusDone:
 		return result{outcome: OutcomeDuplicate}
-	case e.status == StatusRunning:
+	case StatusRunning:
 		return result{outcome: OutcomeInFlight}
 	}
 	if err := r.loadPayload(ctx, e); err != nil {
