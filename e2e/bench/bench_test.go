@@ -82,7 +82,7 @@ func TestContendersOnRealServers(t *testing.T) {
 	})
 
 	t.Run("a dead endpoint's backlog is kept, and a healthy one is served", func(t *testing.T) {
-		b, err := r.pileUp(ctx, backlog{messages: 100, answer: askForAnHour}, time.Millisecond, 500*time.Millisecond)
+		b, err := r.pileUp(ctx, endpointBacklog{messages: 100, answer: askForAnHour}, time.Millisecond, 500*time.Millisecond)
 		require.NoError(t, err)
 		assert.NotEmpty(t, b.healthy.loaded)
 		assert.LessOrEqual(t, b.requests, int64(8))

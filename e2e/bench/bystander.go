@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// bystander is how work that has no part in an overload fared, before it and during it.
-type bystander struct {
+// bystanderTimes is how work that has no part in an overload fared, before it and during it.
+type bystanderTimes struct {
 	quiet, loaded []time.Duration
 	refused       int
 }
@@ -18,13 +18,13 @@ func percentileMS(latencies []time.Duration, percent int) float64 {
 	return milliseconds(percentile(slices.Sorted(slices.Values(latencies)), percent))
 }
 
-func (b bystander) cells() []string {
+func (b bystanderTimes) cells() []string {
 	return []string{
 		figure(percentileMS(b.quiet, 50)), figure(percentileMS(b.loaded, 50)), figure(percentileMS(b.loaded, 99)), count(b.refused),
 	}
 }
 
-func (b bystander) judge(r *report, name string) {
+func (b bystanderTimes) judge(r *report, name string) {
 	r.atMost(name+": p50 over the quiet one", percentileMS(b.loaded, 50)/percentileMS(b.quiet, 50), 3, "×")
 	r.atMost(name+": refused", float64(b.refused), 0, "")
 }

@@ -70,7 +70,7 @@ func (r *rig) busyAccount(ctx context.Context) error {
 			return err
 		}
 		a.stop()
-		for i, b := range []bystander{f.payouts, f.events} {
+		for i, b := range []bystanderTimes{f.payouts, f.events} {
 			name := fmt.Sprintf("%s, beside %s deliveries", []string{"Payouts", "Another account"}[i], count(deliveries))
 			rows = append(rows, append(append([]string{name}, b.cells()...), count(f.processed)))
 			verdicts = append(verdicts, func() { b.judge(r.report, name) })
@@ -84,7 +84,7 @@ func (r *rig) busyAccount(ctx context.Context) error {
 }
 
 type accountFlood struct {
-	payouts, events bystander
+	payouts, events bystanderTimes
 	processed       int // of the flood's deliveries
 }
 
@@ -108,8 +108,8 @@ func floodAccount(ctx context.Context, a *api, deliveries int, quiet time.Durati
 	if err != nil {
 		return f, err
 	}
-	for i, b := range []*bystander{&f.payouts, &f.events} {
-		*b = bystander{quiet: before[i].latencies, loaded: during[i].latencies, refused: len(during[i].latencies) - during[i].runs}
+	for i, b := range []*bystanderTimes{&f.payouts, &f.events} {
+		*b = bystanderTimes{quiet: before[i].latencies, loaded: during[i].latencies, refused: len(during[i].latencies) - during[i].runs}
 	}
 	var credits int
 	if err := a.query(ctx, "SELECT count(*) FROM credits", &credits); err != nil {

@@ -33,8 +33,8 @@ const (
 	FROM payonce.river_job, generate_series(2, $1::integer) WHERE args->>'recipient' = 'dead'`
 )
 
-// backlog is the messages that wait for a dead endpoint, and how it treats them.
-type backlog struct {
+// endpointBacklog is the messages that wait for a dead endpoint, and how it treats them.
+type endpointBacklog struct {
 	messages int
 	label    string
 	answer   http.HandlerFunc
@@ -59,7 +59,7 @@ func (r *rig) deadEndpoint(ctx context.Context) error {
 		"Refused counts its tries that did not deliver. The last two columns are the dead endpoint's.", healthyEvery)
 	var rows [][]string
 	var verdicts []func()
-	for _, b := range []backlog{
+	for _, b := range []endpointBacklog{
 		{30_000, "never answers", neverAnswer, 10},
 		{30_000, "takes 200 ms", answerSlowly, 3},
 		{30_000, "answers 429", askForAnHour, 3},
@@ -81,13 +81,13 @@ func (r *rig) deadEndpoint(ctx context.Context) error {
 }
 
 type pileUp struct {
-	healthy         bystander
+	healthy         bystanderTimes
 	requests, tries int64 // of the dead endpoint
 }
 
 // pileUp times a healthy endpoint's messages alone, and then behind a backlog. It checks that none of
 // the backlog is lost.
-func (r *rig) pileUp(ctx context.Context, b backlog, quiet, loaded time.Duration) (p pileUp, err error) {
+func (r *rig) pileUp(ctx context.Context, b endpointBacklog, quiet, loaded time.Duration) (p pileUp, err error) {
 	database, err := servers.CreateDatabase(ctx, r.postgres.URL())
 	if err != nil {
 		return p, err
