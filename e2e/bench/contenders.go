@@ -48,6 +48,7 @@ func contenders() []contender {
 		{name: "receiver", label: "webhook.Receiver, inline HandleTx", build: (*service).receiver},
 		{name: floodedAPI, label: "payonce with routes to flood", build: (*service).floodedRoutes},
 		{name: floodedReceiver, label: "webhook.Receiver for GitHub, to flood", build: (*service).floodedEvents},
+		{name: "shared-pool", label: "Payouts and events on one pool", build: (*service).sharedPool, pool: sharedPoolSize},
 		{name: "no-outbox", label: "The transaction alone", build: (*service).noOutbox},
 		{name: "outbox", label: "With a message, added and delivered", build: (*service).outbox, queued: true},
 	}
