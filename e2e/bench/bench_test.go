@@ -85,6 +85,19 @@ func TestContendersOnRealServers(t *testing.T) {
 		assert.Equal(t, []int{10, 0}, []int{saved, left})
 	})
 
+	for _, name := range []string{wholeUnguarded, wholeDBOS, wholePayonce, wholeResume} {
+		t.Run(name+" reserves, sends and settles each payout once", func(t *testing.T) {
+			a, err := r.start(ctx, name, r.postgres.Addr())
+			require.NoError(t, err)
+			defer a.stop()
+			_, err = r.seed(ctx, a, 10)
+			require.NoError(t, err)
+			require.NoError(t, a.checkBooks(ctx))
+			require.NoError(t, a.exec(ctx, "UPDATE ledger SET transfer = NULL WHERE id = 1"))
+			require.ErrorContains(t, a.checkBooks(ctx), "10 ledger rows with 10 references and 9 transfers")
+		})
+	}
+
 	t.Run("every step calls the provider once, in parallel or not", func(t *testing.T) {
 		require.NoError(t, r.compareSteps(ctx, 2*bulkPool, time.Millisecond))
 		assert.Contains(t, out.String(), "| StepOnce, in parallel | ")

@@ -44,6 +44,10 @@ func contenders() []contender {
 		{name: "payonce-postgres", label: "payonce without Redis", build: (*service).payonceAlone},
 		{name: "payonce-resume", label: "payonce with Redis and Resume", build: (*service).payonceResuming},
 		{name: "payonce-bulk", label: "payonce with many steps", build: (*service).payonceBulk, pool: bulkPool},
+		{name: wholeUnguarded, label: "Two transactions, no guard", build: (*service).unguardedPayouts, forgetful: true},
+		{name: wholeDBOS, label: "DBOS Transact", build: (*service).dbosPayouts, forgetful: true},
+		{name: wholePayonce, label: "payonce with Redis, three steps", build: (*service).payoncePayouts},
+		{name: wholeResume, label: "The same with Resume", build: (*service).resumedPayouts},
 		{name: "plain-receiver", label: "Plain insert-and-work transaction", build: (*service).plainReceiver},
 		{name: "receiver", label: "webhook.Receiver, inline HandleTx", build: (*service).receiver},
 		{name: "no-outbox", label: "The transaction alone", build: (*service).noOutbox},
@@ -68,6 +72,10 @@ func (s *service) payonceAlone(ctx context.Context) (serveFunc, error) {
 
 func (s *service) payonceWithRedis(ctx context.Context) (serveFunc, error) {
 	return s.payonce(ctx, nil, middleware.Config{Locker: s.locker()})
+}
+
+func (s *service) payonceRerunning(ctx context.Context) (serveFunc, error) {
+	return s.payonce(ctx, nil, middleware.Config{Locker: s.locker(), Rerun: true})
 }
 
 func (s *service) locker() *lock.Redis { return lock.NewRedis(s.redis, lock.Config{}) }
@@ -102,6 +110,9 @@ func (s *service) gin(guards ...gin.HandlerFunc) serveFunc {
 		body, err := c.GetRawData()
 		if err != nil {
 			c.Status(http.StatusBadRequest)
+			return
+		}
+		if s.beforeReply != nil && !s.beforeReply(c, body) {
 			return
 		}
 		status, reply := s.createPayout(body)

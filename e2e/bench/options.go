@@ -44,11 +44,11 @@ func parseOptions(args []string, out io.Writer) (options, error) {
 		flags.PrintDefaults()
 		fmt.Fprintln(out, "\nScenarios:")
 		for _, s := range scenarios() {
-			fmt.Fprintf(out, "  %-17s %s\n", s.name, s.title)
+			fmt.Fprintf(out, "  %-19s %s\n", s.name, s.title)
 		}
 		fmt.Fprintln(out, "\nContenders:")
 		for _, c := range contenders() {
-			fmt.Fprintf(out, "  %-17s %s\n", c.name, c.label)
+			fmt.Fprintf(out, "  %-19s %s\n", c.name, c.label)
 		}
 	}
 	if err := flags.Parse(args); err != nil {

@@ -65,9 +65,7 @@ func (c race) run(r *rig, ctx context.Context) (err error) {
 		r.report.text("Mean delay inside the proxy under load: %s.", strings.Join(means, "; "))
 	}
 	r.panels = append(r.panels, newPanel(r.scenario.title, entrants))
-	if ratio, ok := over(entrants, "payonce", "textbook", round.throughput); ok {
-		r.report.atLeast("Throughput with Redis, over the textbook's", ratio, c.atLeast)
-	}
+	r.report.throughputAtLeast("Throughput with Redis, over the textbook's", entrants, "payonce", "textbook", c.atLeast)
 	return nil
 }
 
@@ -81,7 +79,7 @@ func (r *rig) single(ctx context.Context) error {
 		return err
 	}
 	if ratio, ok := over(entrants, "payonce", "textbook", round.p50ms); ok {
-		r.report.atMost("p50 with Redis, over the textbook's", ratio, 1.25, "×")
+		r.report.atMost("p50 with Redis, over the textbook's", ratio, 1.2, "×")
 	}
 	return nil
 }

@@ -37,6 +37,13 @@ func (r *report) atLeast(what string, ratio, target float64) {
 	r.verdict(what, ratio, fmt.Sprint("at least ", target), "×", ratio >= target)
 }
 
+// throughputAtLeast holds one contender against another, if both ran.
+func (r *report) throughputAtLeast(what string, entrants []*entrant, name, baseline string, target float64) {
+	if ratio, ok := over(entrants, name, baseline, round.throughput); ok {
+		r.atLeast(what, ratio, target)
+	}
+}
+
 func (r *report) atMost(what string, measured, target float64, unit string) {
 	r.verdict(what, measured, fmt.Sprint("at most ", target), unit, measured <= target)
 }
@@ -65,7 +72,8 @@ type column struct {
 func (r *report) comparison(entrants []*entrant) {
 	r.medians("", entrants, []column{
 		{"Requests/s", round.throughput}, {"p50 ms", round.p50ms}, {"p99 ms", round.p99ms},
-		{"Postgres trips/request", perRequest(func(u usage) int64 { return u.PostgresTrips })},
+		{"Postgres trips/request", round.postgresTrips},
+		{"Statements/request", perRequest(func(u usage) int64 { return u.Statements })},
 		{"Redis trips/request", perRequest(func(u usage) int64 { return u.RedisTrips })},
 		{"Commits/request", perRequest(func(u usage) int64 { return u.commits })},
 		{"Allocations/request", perRequest(func(u usage) uint64 { return u.Allocs })},

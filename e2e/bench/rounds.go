@@ -19,6 +19,10 @@ func (r round) throughput() float64 { return float64(r.requests) / r.elapsed.Sec
 func (r round) p50ms() float64      { return milliseconds(r.p50) }
 func (r round) p99ms() float64      { return milliseconds(r.p99) }
 
+func (r round) postgresTrips() float64 {
+	return perRequest(func(u usage) int64 { return u.PostgresTrips })(r)
+}
+
 // perRequest turns a meter into its rise over a round, per request.
 func perRequest[N int64 | uint64 | float64](meter func(usage) N) func(round) float64 {
 	return func(r round) float64 { return float64(meter(r.after)-meter(r.before)) / float64(r.requests) }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gin-gonic/gin"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
@@ -45,12 +46,15 @@ type service struct {
 	redis  *redis.Client
 	store  *records.Store // payonce only
 	router http.Handler   // Gin only
+	// beforeReply, if set, is the handler's work. It reports false if it has answered with an error.
+	beforeReply func(c *gin.Context, body []byte) bool
 
 	postgresWire, redisWire wire
 	runs, active, pruned    atomic.Int64
 	gate                    atomic.Pointer[chan none] // handlers wait on it, if set
 	bulk                    atomic.Pointer[Bulk]
-	calls                   atomic.Int64 // to the provider of the bulk steps
+	calls                   atomic.Int64 // to the provider
+	providerTime            atomic.Int64 // a time.Duration
 	pruner                  *tasks.Group
 	profile                 *os.File
 }
