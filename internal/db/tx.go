@@ -12,6 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
+// ErrNotBegun marks a failure to begin a transaction.
+var ErrNotBegun = errors.New("begin a transaction")
+
 var errEnded = errors.New("the function ended its transaction, or ignored an error in it")
 
 // openSQL leaves the planner alone, since the user's statements follow.
@@ -24,6 +27,10 @@ type Tx struct {
 	// Idle is how long the server lets the transaction wait for this process. A frozen one would
 	// otherwise hold its locks for ever. Zero leaves the server's own setting.
 	Idle time.Duration
+	// BeginLate sends BEGIN with the function's first statement, which saves a round trip. The function
+	// may then be called although the transaction cannot begin: its statements fail, and the error is
+	// [ErrNotBegun]. It needs [CanBeginLate], and goes with neither BeginTimeout nor First.
+	BeginLate bool
 	// BeginTimeout bounds getting a connection and beginning. Zero leaves that to the context.
 	BeginTimeout time.Duration
 	// CommitTimeout, if set, lets the commit outlast the context by so long, since giving up on it
@@ -39,17 +46,33 @@ type Tx struct {
 // Transact calls fn once, in a transaction that fn cannot end, and commits if it returns nil.
 // After nil the commit is durable. After any error but [ErrCommitUnknown], nothing committed.
 func Transact(ctx context.Context, pool Pool, t Tx, fn func(pgx.Tx) error) (err error) {
-	conn, tx, err := t.begin(ctx, pool)
-	if err != nil {
-		return fmt.Errorf("begin a transaction: %w", err)
+	l := &lateTx{terms: t, ctx: ctx, pool: pool}
+	if t.BeginLate && t.Options.BeginQuery == "" {
+		l.conn, _ = acquire(ctx, pool) // after a failure, begin tries again
 	}
-	defer func() { release(ctx, pool, conn, err) }()
-	defer rollback(ctx, tx)
+	if l.conn == nil {
+		l.conn, l.tx, err = t.begin(ctx, pool)
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrNotBegun, err)
+		}
+	}
+	defer func() {
+		conn, tx, beginErr := l.end()
+		if beginErr != nil { // whatever fn made of that
+			err = fmt.Errorf("%w: %w", ErrNotBegun, beginErr)
+			return
+		}
+		if tx != nil {
+			rollback(ctx, tx)
+		}
+		release(ctx, pool, conn, err)
+	}()
 
-	err = Lend(tx, fn)
+	err = Lend(l, fn)
 	if err != nil {
 		return err
 	}
+	tx := l.begun()
 	switch {
 	case tx.Conn().IsClosed():
 		return fmt.Errorf("%w: %w", errEnded, net.ErrClosed)
@@ -71,21 +94,29 @@ func (t Tx) begin(ctx context.Context, pool Pool) (conn *pgxpool.Conn, tx pgx.Tx
 		if err != nil {
 			return err
 		}
-		var b pgx.Batch
-		b.BeginTx(t.Options)
-		b.Queue(openSQL, strconv.FormatInt(min(t.Idle, 24*time.Hour).Milliseconds(), 10))
-		if t.First != nil {
-			t.First(&b)
-		}
-		results := conn.Conn().SendBatch(ctx, &b)
-		tx = results.Tx()
-		err = results.Close()
+		tx, err = t.beginOn(ctx, conn.Conn())
 		if err != nil {
 			release(ctx, pool, conn, err)
 		}
 		return err
 	}, nil)
 	return conn, tx, err
+}
+
+func (t Tx) beginOn(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
+	results := conn.SendBatch(ctx, t.opening())
+	return results.Tx(), results.Close()
+}
+
+// opening is BEGIN, and the statements that travel with it.
+func (t Tx) opening() *pgx.Batch {
+	b := &pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 4)}
+	b.BeginTx(t.Options)
+	b.Queue(openSQL, strconv.FormatInt(min(t.Idle, 24*time.Hour).Milliseconds(), 10))
+	if t.First != nil {
+		t.First(b)
+	}
+	return b
 }
 
 func (t Tx) commit(ctx context.Context, tx pgx.Tx) error {
