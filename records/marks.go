@@ -70,10 +70,12 @@ const (
 	// markSQL marks a step as begun. If an earlier call is in doubt, the step stays in doubt, and
 	// keeps that call's attempt number. Merely taking the downstream key of a StepOnce changes
 	// nothing, or its last call would never grow old enough to be repeated.
-	markSQL = `
-INSERT INTO payonce.idempotency_marks AS m (key_hash, record_created_at, kind, name, attempt, call, in_doubt, deadline)
+	markSQL = insertMarkSQL + `
 SELECT key_hash, created_at, 'step', $2, attempts, $3::text, $3::text <> 'own', clock_timestamp() + $4::bigint * interval '1 microsecond'
-FROM payonce.idempotency_records WHERE key_hash = $1
+FROM payonce.idempotency_records WHERE key_hash = $1` + updateMarkSQL
+	insertMarkSQL = `
+INSERT INTO payonce.idempotency_marks AS m (key_hash, record_created_at, kind, name, attempt, call, in_doubt, deadline)`
+	updateMarkSQL = `
 ON CONFLICT (key_hash, record_created_at, kind, name) DO UPDATE SET
 	marked_at = excluded.marked_at, in_doubt = m.in_doubt OR excluded.in_doubt,
 	attempt = CASE WHEN m.in_doubt THEN m.attempt ELSE excluded.attempt END,
@@ -92,32 +94,32 @@ ON CONFLICT (key_hash, record_created_at, kind, name) DO UPDATE SET
 	unmarkSQL = `DELETE FROM payonce.idempotency_marks WHERE key_hash = $1 AND kind = 'step' AND name = $2`
 )
 
+// How a marked step reaches the outside.
+const (
+	callOwn   = "own" // the handler took the downstream key, for a call that payonce does not see
+	callKeyed = "keyed"
+	callOnce  = "once"
+)
+
 // MarkStep durably marks a step as begun, and puts it in doubt if an outside call is to follow.
 // It outlasts ctx, whose deadline it records as the call's.
 func (c *Claim) MarkStep(ctx context.Context, name string, inDoubt bool) error {
-	call := "own"
 	if inDoubt {
-		call = "keyed"
+		return c.mark(ctx, name, callKeyed)
 	}
-	return c.write(ctx, func(b *pgx.Batch) { c.queueMark(ctx, b, name, call) })
+	return c.mark(ctx, name, callOwn)
 }
 
 // MarkOnce is [Claim.MarkStep] for a call that must not be repeated. From then on, the first release
 // cannot take the record over.
-func (c *Claim) MarkOnce(ctx context.Context, name string) error {
-	return c.write(ctx, func(b *pgx.Batch) {
-		b.Queue(hideWindowSQL, c.key(), c.token()) // before the fence, as in queueFenceAndIDs
-		c.queueMark(ctx, b, name, "once")
-	})
-}
+func (c *Claim) MarkOnce(ctx context.Context, name string) error { return c.mark(ctx, name, callOnce) }
 
-func (c *Claim) queueMark(ctx context.Context, b *pgx.Batch, name, call string) {
-	timeLeft := c.req.TimeLimit
-	if deadline, ok := ctx.Deadline(); ok {
-		timeLeft = time.Until(deadline)
+func (c *Claim) mark(ctx context.Context, name, call string) error {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		deadline = time.Now().Add(c.req.TimeLimit)
 	}
-	c.queueFence(b)
-	b.Queue(markSQL, c.key(), db.Text(name), call, timeLeft.Microseconds())
+	return c.store.writeStep(ctx, stepWrite{claim: c, name: db.Text(name), call: call, deadline: deadline})
 }
 
 // SetFailedSteps gives the Name and NotSent of the steps that are known to have failed in this attempt,

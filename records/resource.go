@@ -30,22 +30,31 @@ ON CONFLICT DO NOTHING`
 
 // SetResourceID stores the id by which operators will find the record. It outlasts ctx.
 func (c *Claim) SetResourceID(ctx context.Context, id string) error {
-	return c.write(ctx, func(b *pgx.Batch) { c.queueFenceAndIDs(b, id, nil) })
+	return c.write(ctx, func(b *pgx.Batch) {
+		c.queueResourceID(b, id)
+		c.queueFence(b)
+	})
 }
 
 // AddResourceID stores a further id by which operators will find the record. It outlasts ctx.
 func (c *Claim) AddResourceID(ctx context.Context, id string) error {
-	return c.write(ctx, func(b *pgx.Batch) { c.queueFenceAndIDs(b, "", []string{id}) })
+	return c.write(ctx, func(b *pgx.Batch) {
+		c.queueFence(b)
+		c.queueMoreIDs(b, []string{id})
+	})
 }
 
-// queueFenceAndIDs updates the record before the fence share-locks it. The other way round, two
+// queueResourceID goes before the fence, which share-locks the record. The other way round, two
 // parallel steps would each wait for the other's share.
-func (c *Claim) queueFenceAndIDs(b *pgx.Batch, id string, more []string) {
+func (c *Claim) queueResourceID(b *pgx.Batch, id string) {
 	if id != "" {
 		b.Queue(resourceIDSQL, c.key(), c.token(), db.Text(id))
 	}
-	c.queueFence(b)
-	if len(more) > 0 {
-		b.Queue(addResourceIDsSQL, c.key(), column(more, db.Text))
+}
+
+// queueMoreIDs goes after the fence.
+func (c *Claim) queueMoreIDs(b *pgx.Batch, ids []string) {
+	if len(ids) > 0 {
+		b.Queue(addResourceIDsSQL, c.key(), column(ids, db.Text))
 	}
 }

@@ -21,9 +21,13 @@ const (
 	notOwner = "PO001"
 
 	saveStepSQL = `INSERT INTO payonce.idempotency_steps (key_hash, name, attempt, result) VALUES ($1, $2, $3, $4)`
+	// fencedStepSQL is the fence and saveStepSQL in one statement.
+	fencedStepSQL = `
+INSERT INTO payonce.idempotency_steps (key_hash, name, attempt, result)
+SELECT $1::bytea, $3::text, $4::integer, $5::bytea FROM payonce.check_owner($1, $2)`
 	// resaveStepSQL is for a write that is retried: an earlier try may have committed although its
 	// reply was lost.
-	resaveStepSQL = saveStepSQL + ` ON CONFLICT DO NOTHING`
+	resaveStepSQL = fencedStepSQL + ` ON CONFLICT DO NOTHING`
 
 	stepResultSQL = `SELECT result FROM payonce.idempotency_steps WHERE key_hash = $1 AND name = $2`
 
@@ -59,15 +63,11 @@ func stepRow(key hashing.KeyHash, name string) []byte {
 
 // SaveStep stores the result of a step that has happened. It outlasts ctx.
 func (c *Claim) SaveStep(ctx context.Context, name string, result []byte) error {
-	return c.write(ctx, func(b *pgx.Batch) {
-		c.queueFence(b)
-		b.Queue(resaveStepSQL, c.stepArgs(name, result)...)
-		b.Queue(unmarkSQL, c.key(), db.Text(name))
-	})
+	return c.store.writeStep(ctx, stepWrite{claim: c, name: db.Text(name), result: c.sealResult(name, result)})
 }
 
-func (c *Claim) stepArgs(name string, result []byte) []any {
-	return []any{c.key(), db.Text(name), c.attempt, c.store.keyring.Seal(result, stepRow(c.req.KeyHash, name))}
+func (c *Claim) sealResult(name string, result []byte) []byte {
+	return c.store.keyring.Seal(result, stepRow(c.req.KeyHash, name))
 }
 
 func (c *Claim) queueFence(b *pgx.Batch) { b.Queue(fenceSQL, c.key(), c.token()) }
@@ -109,7 +109,10 @@ func (c *Claim) StepTx(ctx context.Context, name string, opts pgx.TxOptions, fn 
 	var result TxResult
 	// The fence is sent with COMMIT, so the record is not locked while fn runs, and a frozen
 	// process cannot block a takeover.
-	t := db.Tx{Options: opts, CommitTimeout: commitTimeout, Last: func(b *pgx.Batch) { c.queueTxResult(b, name, result) }}
+	t := db.Tx{
+		Options: opts, BeginLate: c.store.beginLate, CommitTimeout: commitTimeout,
+		Last: func(b *pgx.Batch) { c.queueTxResult(b, name, result) },
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		t.Idle = max(time.Until(deadline), 0) + c.req.Lease
 	}
@@ -121,7 +124,7 @@ func (c *Claim) StepTx(ctx context.Context, name string, opts pgx.TxOptions, fn 
 		}
 		return fnErr
 	})
-	if fnErr != nil {
+	if fnErr != nil && !errors.Is(err, db.ErrNotBegun) {
 		return fnErr
 	}
 	if errors.Is(err, ErrCommitUnknown) {
@@ -138,6 +141,7 @@ func (c *Claim) queueTxResult(b *pgx.Batch, name string, result TxResult) {
 	if result.ResourceID != "" || len(result.MoreResourceIDs) > 0 {
 		db.QueueScansOff(b)
 	}
-	c.queueFenceAndIDs(b, result.ResourceID, result.MoreResourceIDs)
-	b.Queue(saveStepSQL, c.stepArgs(name, result.JSON)...)
+	c.queueResourceID(b, result.ResourceID)
+	b.Queue(fencedStepSQL, c.key(), c.token(), db.Text(name), c.attempt, c.sealResult(name, result.JSON))
+	c.queueMoreIDs(b, result.MoreResourceIDs)
 }

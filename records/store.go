@@ -65,8 +65,11 @@ type Store struct {
 	logger  *slog.Logger
 	tasks   *tasks.Group
 
+	beginLate bool // see db.Tx.BeginLate
+
 	claims      *batch.Batcher[*Claim, claimRow]
 	renewals    *batch.Batcher[*Claim, renewal]
+	stepWrites  *batch.Batcher[stepWrite, bool]
 	completions *batch.Batcher[completion, time.Time]
 	undos       *batch.Batcher[undo, struct{}]
 
@@ -97,12 +100,17 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 		logger:  cmp.Or(cfg.Logger, slog.Default()),
 		tasks:   tasks.NewGroup(),
 	}
+	s.beginLate = db.CanBeginLate(pool.Config().ConnConfig)
 	s.gate = db.NewGate(s.tasks, pool, s.sparePool())
 	s.claims = &batch.Batcher[*Claim, claimRow]{
 		Tasks: s.tasks, Timeout: db.RoundTripTimeout, HonorsContext: true, Send: s.sendClaims,
 		Size: func(c *Claim) int { return len(c.req.Scope) + len(c.req.Route) + len(c.sealed) },
 	}
 	s.renewals = &batch.Batcher[*Claim, renewal]{Tasks: s.tasks, Timeout: db.RoundTripTimeout, HonorsContext: true, Send: s.sendRenewals}
+	s.stepWrites = &batch.Batcher[stepWrite, bool]{
+		Tasks: s.tasks, Timeout: db.RoundTripTimeout, HonorsContext: true, Send: s.sendStepWrites,
+		Size: func(w stepWrite) int { return len(w.name) + len(w.result) },
+	}
 	s.completions = &batch.Batcher[completion, time.Time]{
 		Tasks: s.tasks, Timeout: db.RoundTripTimeout, HonorsContext: true, Send: s.sendCompletions,
 		Size: func(c completion) int { return len(c.response) },
