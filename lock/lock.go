@@ -132,6 +132,10 @@ func (l *Lock) Release() {
 		return
 	}
 	l.watchdog.Stop()
+	l.free()
+}
+
+func (l *Lock) free() {
 	if !l.locker.down.Load() {
 		// "Not held" is no failure: go-redis may send a release twice, and the second finds the
 		// lock gone.

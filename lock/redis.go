@@ -57,6 +57,8 @@ type Redis struct {
 	down    atomic.Bool
 	waiters atomic.Int32
 	orphans atomic.Int32
+
+	releases releaseQueue
 }
 
 // NewRedis returns a locker on a single server, a Sentinel set or a cluster. It does not
@@ -79,8 +81,8 @@ func NewRedis(client redis.UniversalClient, cfg Config) *Redis {
 	}
 }
 
-// Close stops all renewals and waits for calls under way, which the client's own time-outs
-// bound. Locks still held run out by themselves. The client stays open.
+// Close stops all renewals and waits for calls under way and for releases in the background, which
+// the client's own time-outs bound. Locks still held run out by themselves. The client stays open.
 func (r *Redis) Close() { r.tasks.Close() }
 
 // try makes one attempt at a lock.
