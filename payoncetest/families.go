@@ -1,8 +1,10 @@
 package payoncetest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -34,6 +36,7 @@ func families() []family {
 			e.crashAfterChanges(t, scenario{first: e.previous, second: e.current})
 		}},
 		{"rollback", deploys, func(e *explorer, t *testing.T) {
+			e.previous.isPrevious = true
 			e.crashAfterChanges(t, scenario{first: e.current, second: e.previous})
 		}},
 	}
@@ -73,35 +76,73 @@ func (e *explorer) cleanRuns(t *testing.T) {
 }
 
 func (e *explorer) crashEverywhere(t *testing.T) {
+	points := e.current.points(func(point) bool { return true })
+	results := make([]*result, len(points))
 	var subtests []subtest
-	for _, at := range e.current.points(func(point) bool { return true }) {
+	for i, at := range points {
 		s := subtest{name: at.name, scenario: e.with(crashes, at)}
 		s.scenario.waitsForClock = at.action == calls && at.after
-		if at.changed() {
-			s.then = crashAgain
+		s.then = func(got *result) []subtest {
+			results[i] = got
+			return nil
 		}
 		subtests = append(subtests, s)
 	}
 	e.runAll(t, subtests)
+
+	// What one crash breaks, two break as well, and their reports would bury the plainer ones.
+	if !t.Failed() && !e.test.skips("crash/twice") {
+		t.Run("twice", func(t *testing.T) { e.crashTwice(t, points, results) })
+	}
+}
+
+// crashTwice follows each first crash that leaves something new behind with a second. results has the run with
+// only the first crash at each point, or nil if -run or Skip has left that out.
+func (e *explorer) crashTwice(t *testing.T, points []point, results []*result) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for i, at := range points {
+		name := subtestName(at.name)
+		if !at.changed() || e.test.skips("crash/twice/"+name) {
+			continue
+		}
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				got := results[i]
+				if got == nil {
+					release := takeSlot()
+					defer release()
+					got = e.runOne(t, e.with(crashes, at))
+					release()
+				}
+				if !t.Failed() {
+					e.runAll(t, crashAgain(got))
+				}
+			})
+		})
+	}
 }
 
 // crashAgain uses the points that the first retry of a run has passed.
 func crashAgain(got *result) (subtests []subtest) {
-	if len(got.traces) < 2 {
+	if len(got.traces) < 2 || !got.traces[1].started {
 		return nil
 	}
 	points := slices.DeleteFunc(slices.Clone(got.traces[1].points), func(p point) bool { return !p.changed() })
 	// A takeover tries a few claims, and only the last one changes the record.
-	for len(points) > 1 && strings.Contains(points[1].name, "the claim commits") {
+	isClaim := func(i int) bool {
+		return i < len(points) && strings.HasPrefix(points[i].name, "after the claim commits")
+	}
+	for isClaim(1) {
 		points = points[1:]
 	}
-	if !got.traces[1].started {
-		return nil
+	if isClaim(0) {
+		points[0].title = "after the takeover commits"
 	}
 	for _, at := range points[:min(len(points), secondCrashes)] {
 		s := got.scenario
 		s.again, s.waitsForClock = fault{crashes, at}, false
-		subtests = append(subtests, subtest{name: "again " + at.name, scenario: s})
+		subtests = append(subtests, subtest{name: "again " + cmp.Or(at.title, at.name), scenario: s})
 	}
 	return subtests
 }
