@@ -150,11 +150,12 @@ type transaction struct {
 }
 
 // TxLent implements [life.Probe]. It follows only the step that is to meet conflicts.
-func (w *watch) TxLent(ctx context.Context, conn *pgx.Conn) func() {
+func (w *watch) TxLent(ctx context.Context, tx pgx.Tx) func() {
 	in := w.stepOf(ctx)
 	if w.fault.kind != conflicts || in == nil || in.label != w.fault.at.step.label {
 		return func() {}
 	}
+	conn := tx.Conn() // This sends BEGIN, which is traced, so it goes before the lock.
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.conflicted.conn, w.conflicted.statements = conn, 0

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/payonce/payonce/internal/batch"
 )
 
 // Probe tells package payoncetest where a handler is. It only watches: the faults are in the pool and
@@ -18,17 +20,18 @@ type Probe interface {
 	StepStarted(ctx context.Context, name string, outside bool) (_ context.Context, ended func(error))
 	// StepReplayed is called when a stored result has been read, or could not be.
 	StepReplayed(name string, err error)
-	// TxLent is called each time a StepTx's function is about to run on conn.
-	TxLent(ctx context.Context, conn *pgx.Conn) (returned func())
+	// TxLent is called each time a StepTx's function is about to run. Asking tx for its connection
+	// makes it begin at once, and not with the function's first statement.
+	TxLent(ctx context.Context, tx pgx.Tx) (returned func())
 	// Logger stands in for the default one, which would print an error for each fault of a test that passes.
 	Logger() *slog.Logger
 }
 
 type probeKey struct{}
 
-// WithProbe returns a context whose guarded requests report to probe.
+// WithProbe returns a context whose guarded requests report to probe, and whose steps share no commit.
 func WithProbe(ctx context.Context, probe Probe) context.Context {
-	return context.WithValue(ctx, probeKey{}, probe)
+	return context.WithValue(batch.WithUnshared(ctx), probeKey{}, probe)
 }
 
 func probeFrom(ctx context.Context) Probe {
@@ -49,10 +52,10 @@ func Logger(ctx context.Context, configured *slog.Logger) *slog.Logger {
 // noProbe is the probe of every request outside a crash test.
 type noProbe struct{}
 
-func (noProbe) HandlerStarted(bool, bool) func()         { return func() {} }
-func (noProbe) Logger() *slog.Logger                     { return slog.Default() }
-func (noProbe) StepReplayed(string, error)               {}
-func (noProbe) TxLent(context.Context, *pgx.Conn) func() { return func() {} }
+func (noProbe) HandlerStarted(bool, bool) func()      { return func() {} }
+func (noProbe) Logger() *slog.Logger                  { return slog.Default() }
+func (noProbe) StepReplayed(string, error)            {}
+func (noProbe) TxLent(context.Context, pgx.Tx) func() { return func() {} }
 
 func (noProbe) StepStarted(ctx context.Context, _ string, _ bool) (context.Context, func(error)) {
 	return ctx, func(error) {}

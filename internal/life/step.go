@@ -111,7 +111,7 @@ func (a *Attempt) StepTx(ctx context.Context, name string, opts pgx.TxOptions, r
 		inTx := func(tx pgx.Tx) (result records.TxResult, err error) {
 			a.steps.setTx(e, &result)
 			defer a.steps.setTx(e, nil)
-			defer a.probe.TxLent(ctx, tx.Conn())()
+			defer a.probe.TxLent(ctx, tx)()
 			result.JSON, err = write(ctx, tx)
 			return result, cmp.Or(err, a.owner.check())
 		}
