@@ -48,7 +48,7 @@ func (a *Attempt) Finish(ctx context.Context, result Result) Answer {
 		told := decide(known)
 		return a.reported(Answer{Verdict: told.verdict, Own: told.own, Provisional: told.provisional, Err: errors.Join(end.why, err)})
 	}
-	a.owner.unlock(keyLock)
+	a.owner.unlockAfter(end.state)
 	answer := Answer{Verdict: end.verdict, Own: end.own, Provisional: end.provisional, Err: end.why}
 	if end.own && end.verdict != Released {
 		answer.KeptUntil = keptUntil

@@ -66,13 +66,27 @@ func (o *ownership) holds(kind lockKind) bool {
 }
 
 func (o *ownership) unlock(kind lockKind) {
-	o.mu.Lock()
-	held := o.locks[kind]
-	o.locks[kind] = nil
-	o.mu.Unlock()
-	if held != nil {
+	if held := o.take(kind); held != nil {
 		held.Release()
 	}
+}
+
+// unlockAfter frees the key's lock once the record has been stored in that state. No attempt follows a
+// finished record, so its client does not wait for Redis.
+func (o *ownership) unlockAfter(state records.State) {
+	if state != records.Finished {
+		o.unlock(keyLock)
+	} else if held := o.take(keyLock); held != nil {
+		held.ReleaseInBackground()
+	}
+}
+
+func (o *ownership) take(kind lockKind) *lock.Lock {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	held := o.locks[kind]
+	o.locks[kind] = nil
+	return held
 }
 
 // begin says whether the handler may start, and from now on calls cancel when it must stop.
