@@ -21,12 +21,6 @@ const (
 	countStepsSQL = `SELECT count(*) FROM payonce.idempotency_steps`
 )
 
-func rerunnable(key any) records.Request {
-	req := request(key)
-	req.RerunWindow = time.Hour
-	return req
-}
-
 func keyOf(key any) []byte {
 	hash := request(key).KeyHash
 	return hash[:]
@@ -34,7 +28,7 @@ func keyOf(key any) []byte {
 
 func (f *fixture) claims(n int) (claims []*records.Claim) {
 	for i := range n {
-		claims = append(claims, f.claim(rerunnable(i)))
+		claims = append(claims, f.claim(rerunnable(fmt.Sprint(i))))
 	}
 	return claims
 }
