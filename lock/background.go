@@ -2,12 +2,9 @@ package lock
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/payonce/payonce/internal/batch"
 	"github.com/payonce/payonce/internal/tasks"
@@ -88,7 +85,7 @@ func (r *Redis) freeAll(ctx context.Context, locks []*Lock) {
 			pipe.Eval(ctx, releaseScript, []string{l.held.Key()}, l.held.Token())
 		}
 		_, err := pipe.Exec(ctx)
-		if err == nil || errors.Is(err, redis.Nil) {
+		if err == nil {
 			return
 		}
 		r.markDown(err)
