@@ -153,3 +153,16 @@ func TestAStepTxWhoseCommitReplyIsLostSucceedsOnce(t *testing.T) {
 	apitest.Receive(t, dropped)
 	require.Equal(t, 99, w.Int(balanceSQL))
 }
+
+func TestAStepTxBeginsWithItsFirstStatement(t *testing.T) {
+	const openSQL = `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'`
+	w := withWallet(t)
+	api := w.Start(rerun, func(c *gin.Context) {
+		respond[int](c)(attempt.StepTx(c, "debit", pgx.TxOptions{}, func(ctx context.Context, tx pgx.Tx) (int, error) {
+			assert.Zero(t, w.Int(openSQL))
+			defer func() { assert.Equal(t, 1, w.Int(openSQL)) }()
+			return debit(ctx, tx)
+		}))
+	})
+	require.Equal(t, "99", api.Pay("k").RequireFresh(t, 201).Body)
+}

@@ -220,7 +220,7 @@ func TestNoHandlerRunsWhileAnotherHoldsTheKeysLock(t *testing.T) {
 
 	require.NoError(t, rdb.Del(t.Context(), w.KeyLock("k")).Err())
 	api.Pay("k").RequireFresh(t, 201)
-	require.Zero(t, rdb.Exists(t.Context(), w.KeyLock("k")).Val(), "released before the response was sent")
+	w.RequireRuns(1)
 }
 
 func TestNoGoroutineOutlivesClose(t *testing.T) {

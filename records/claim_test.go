@@ -217,6 +217,8 @@ func TestPlansMadeOnAnEmptyTableNeverScanItOnceGrown(t *testing.T) {
 			claim, err := store.Reclaim(t.Context(), req, store.find(req))
 			require.NoError(t, err)
 			require.NoError(t, claim.SetResourceID(t.Context(), "id"))
+			_, err = store.SendStepWrites(t.Context(), records.StepWrite{Claim: claim, Name: "a", Call: "once"}, records.StepWrite{Claim: claim, Name: "b"})
+			require.NoError(t, err)
 			require.NoError(t, claim.StepTx(t.Context(), "tx", pgx.TxOptions{}, func(pgx.Tx) (records.TxResult, error) {
 				return records.TxResult{JSON: []byte("1"), ResourceID: "id"}, nil
 			}))
