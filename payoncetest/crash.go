@@ -67,7 +67,7 @@ func (e End) Provider(name string) *StandIn { return e.providers.find(name) }
 // the -run flag that repeats it alone. It stops starting runs after three failures.
 //
 // A request may rightly end by waiting for an operator: on a route without Rerun, or in a StepOnce without
-// Find. That is logged, and passes if nothing happened twice.
+// Find. That is logged, and passes if the providers have seen no more effects than in a clean run.
 //
 // Crash may be called from parallel tests.
 func Crash(t *testing.T, test Test) {
@@ -100,10 +100,12 @@ func (test Test) validate() error {
 
 // ignores reports whether Ignore covers a table or a field, with or without the default schema.
 func (test Test) ignores(name string) bool {
-	return slices.ContainsFunc(test.Ignore, func(entry string) bool {
-		rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "public."), strings.TrimPrefix(entry, "public."))
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-	})
+	return slices.ContainsFunc(test.Ignore, func(entry string) bool { return covers(entry, name) })
+}
+
+func covers(entry, name string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "public."), strings.TrimPrefix(entry, "public."))
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // skips reports whether Skip covers a subtest.

@@ -88,9 +88,6 @@ func (p *Process) gateway(provider Provider) gateway {
 			if err := p.network.Pass(); err != nil {
 				return reply{}, err
 			}
-			if p.run.search.lags(c) {
-				return p.run.search.stale(provider, c), nil
-			}
 			return standIn.receive(c, func() bool { return !p.network.IsCut() })
 		}
 		if w := p.watch.Load(); w != nil {
@@ -127,8 +124,11 @@ func openProcess(ctx context.Context, r *run) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) build(app App) (err error) {
-	p.router, err = app(p)
+func (p *Process) build(app App) error {
+	err := contain(func() (err error) {
+		p.router, err = app(p)
+		return err
+	})
 	if err == nil && p.router == nil {
 		err = errors.New("it returned no router")
 	}

@@ -70,7 +70,6 @@ func (e *explorer) executeOnce(s scenario) (_ *result, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*patience)
 	defer cancel()
 	r := &run{scenario: s, explorer: e}
-	r.search.enabled = s.searchLags
 	defer func() { err = errors.Join(err, r.close()) }()
 
 	err = r.play(ctx)
@@ -93,6 +92,7 @@ func (e *explorer) executeOnce(s scenario) (_ *result, err error) {
 }
 
 func (r *run) gather(ctx context.Context, got *result) error {
+	r.providers.catchUp() // the first attempt may have been the last
 	pool := r.process().Pool
 	tables, err := snapshot(ctx, pool)
 	if err != nil {
@@ -106,7 +106,7 @@ func (r *run) gather(ctx context.Context, got *result) error {
 	if ended {
 		tables[responseTable] = []outcome.Row{responseRow(final)}
 	}
-	got.tables = tables.Without(r.explorer.test.ignores)
+	got.tables = tables.Without(r.explorer.ignores)
 
 	if r.fault.kind == noFault {
 		if err := r.gatherClean(ctx, got); err != nil {
@@ -114,7 +114,8 @@ func (r *run) gather(ctx context.Context, got *result) error {
 		}
 	}
 	if check := r.explorer.test.Check; check != nil && ended {
-		got.checkErr = check(ctx, End{Pool: pool, Status: final.status, Body: final.body, providers: &r.providers})
+		end := End{Pool: pool, Status: final.status, Body: final.body, providers: &r.providers}
+		got.checkErr = contain(func() error { return check(ctx, end) })
 	}
 	return nil
 }

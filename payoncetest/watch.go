@@ -175,7 +175,7 @@ func (w *watch) call(c *call, deliver func() (reply, error)) (reply, error) {
 		return deliver()
 	}
 	c.stepUnknown = c.step == nil && w.inStep()
-	at := point{action: searches, detail: c.method + " " + c.url.Path, step: c.step}
+	at := point{action: searches, detail: c.method + " " + c.url.Path, step: c.step, inProcess: c.ctx != nil}
 	verb := "searches"
 	if c.changes {
 		at.action, verb = calls, "calls"
@@ -190,11 +190,20 @@ func (w *watch) call(c *call, deliver func() (reply, error)) (reply, error) {
 	if strikes == losesCall {
 		return reply{}, errLost
 	}
+	if run := w.process.run; strikes == losesReply && run.searchLags {
+		run.providers.find(c.provider).hold(c)
+		after()
+		return reply{}, errLost
+	}
 	got, err := deliver()
 	after()
-	if strikes == losesReply {
-		w.process.run.search.fallBehind()
+	switch strikes {
+	case losesReply:
 		return reply{}, errLost
+	case timesOut:
+		return reply{}, context.DeadlineExceeded
+	case answers504:
+		got = gatewayTimeout()
 	}
 	if err == nil {
 		err = w.process.network.Pass()
