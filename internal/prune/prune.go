@@ -1,4 +1,5 @@
-// Package prune paces the deletion of expired rows, so that it never crowds out payments.
+// Package prune paces the deletion of expired rows, so that it keeps up with new ones and does not
+// crowd out payments.
 package prune
 
 import (
@@ -16,9 +17,6 @@ const (
 
 	defaultInterval = time.Minute
 	passTimeout     = 30 * time.Second
-	// pauseFactor is the pause after a full pass, as a multiple of the time that the pass took. So
-	// pruning runs a tenth of the time at most, and a busy database gets longer pauses.
-	pauseFactor = 9
 )
 
 // Pass deletes up to Rows expired rows. It must skip locked rows, so that any number of
@@ -33,23 +31,35 @@ func Start(group *tasks.Group, interval time.Duration, logger *slog.Logger, tabl
 	}
 	interval = cmp.Or(interval, defaultInterval)
 	group.Go(func(ctx context.Context) {
+		var behind time.Duration
 		for tasks.Sleep(ctx, tasks.Backoff(0, interval, interval)) {
-			if err := drain(ctx, pass); err != nil && ctx.Err() == nil {
+			var err error
+			behind, err = drain(ctx, pass, behind)
+			if err != nil && ctx.Err() == nil {
 				logger.Warn("payonce: pruning failed, and will be tried again", "table", table, "error", err)
 			}
 		}
 	})
 }
 
-// drain repeats pass until one deletes less than a full batch.
-func drain(ctx context.Context, pass Pass) error {
+// drain repeats pass until one deletes less than a full batch. It takes and returns how long pruning has
+// been behind, so that after a failed pass it goes on at the pace that it had reached.
+func drain(ctx context.Context, pass Pass, behind time.Duration) (time.Duration, error) {
 	for {
 		start := time.Now()
 		passCtx, cancel := context.WithTimeout(ctx, passTimeout)
 		deleted, err := pass(passCtx)
 		cancel()
-		if err != nil || deleted < Rows || !tasks.Sleep(ctx, pauseFactor*time.Since(start)) {
-			return err
+		switch {
+		case err != nil:
+			return behind, err
+		case deleted < Rows:
+			return 0, nil
 		}
+		took := time.Since(start)
+		if !tasks.Sleep(ctx, rest(took, behind+took)) {
+			return behind, ctx.Err()
+		}
+		behind += time.Since(start)
 	}
 }
