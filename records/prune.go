@@ -55,25 +55,46 @@ const ownRecordSQL = `SELECT FROM payonce.idempotency_records r WHERE r.key_hash
 // The first release leaves those behind when it ends or prunes a record. [Store.Prune] and
 // [Store.Erase] call it.
 func (s *Store) Sweep(ctx context.Context) error {
-	for swept := prune.Rows; swept == prune.Rows; {
-		err := db.Write(ctx, s.pool, func(b *pgx.Batch) { b.Queue(sweepSQL, prune.Rows).QueryRow(db.Into(&swept)) })
-		if err != nil {
-			return fmt.Errorf("records: sweep: %w", err)
+	for {
+		swept, err := s.sweepBatch(ctx)
+		if err != nil || swept < prune.Rows {
+			return err
 		}
 	}
-	return nil
 }
 
 // Prune deletes one small batch of expired records, and returns how many. Call it until it
-// returns 0. Any number of processes may prune at once.
+// returns 0. After the last batch it also calls [Store.Sweep]. Any number of processes may prune at once.
 func (s *Store) Prune(ctx context.Context) (int, error) {
-	if err := s.Sweep(ctx); err != nil {
-		return 0, err
+	deleted, err := s.pruneBatch(ctx)
+	if err != nil || deleted == prune.Rows {
+		return deleted, err
 	}
-	var deleted int
-	err := db.Write(ctx, s.pool, func(b *pgx.Batch) { b.Queue(pruneSQL, prune.Rows).QueryRow(db.Into(&deleted)) })
+	return deleted, s.Sweep(ctx)
+}
+
+func (s *Store) pruneBatch(ctx context.Context) (deleted int, err error) {
+	err = db.Write(ctx, s.prunePool(), func(b *pgx.Batch) { b.Queue(pruneSQL, prune.Rows).QueryRow(db.Into(&deleted)) })
 	if err != nil {
 		return 0, fmt.Errorf("records: prune: %w", err)
 	}
 	return deleted, nil
+}
+
+func (s *Store) sweepBatch(ctx context.Context) (swept int, err error) {
+	err = db.Write(ctx, s.prunePool(), func(b *pgx.Batch) { b.Queue(sweepSQL, prune.Rows).QueryRow(db.Into(&swept)) })
+	if err != nil {
+		return 0, fmt.Errorf("records: sweep: %w", err)
+	}
+	return swept, nil
+}
+
+// prunePool keeps pruning out of the queue for an exhausted pool. There it would delete one batch in the
+// time that all the waiting handlers take to make a record each, and so fall behind at any pace. While
+// commits are stalled it leaves the store's own connections alone, since it would only hang on to one.
+func (s *Store) prunePool() db.Pool {
+	if stat := s.pool.Stat(); stat.AcquiredConns() >= stat.MaxConns() && !s.gate.Shut() {
+		return s.sparePool()
+	}
+	return s.pool
 }

@@ -2,6 +2,7 @@ package records_test
 
 import (
 	"bytes"
+	"context"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/encryption"
+	"github.com/payonce/payonce/internal/prune"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/records"
 )
@@ -72,6 +74,38 @@ func TestPruningARecordLeavesNoRowOfIt(t *testing.T) {
 	f.write(`UPDATE payonce.idempotency_records SET expires_at = now()`, "k")
 	f.prune()
 	require.Zero(t, f.sideRows())
+}
+
+func (f *fixture) addExpired(n int) {
+	f.exec(`INSERT INTO payonce.idempotency_records (key_hash, request_hash, state, scope, route, retention, expires_at)
+		SELECT sha256(int4send(n)), '', 'released', '', '', '1 hour', now() FROM generate_series(1, $1::integer) n`, n)
+}
+
+func TestPruningSweepsOnlyAfterItsLastBatch(t *testing.T) {
+	f := newEncryptingFixture(t)
+	f.leaveHalfDone(resumable("k"))
+	f.write(firstReleaseFinishes, "k")
+	f.addExpired(prune.Rows + 1)
+
+	f.prune()
+	require.Equal(t, sideRows{requests: 1, marks: 2, ids: 1}, f.sideRows())
+	f.prune()
+	require.Equal(t, sideRows{ids: 1}, f.sideRows())
+}
+
+func TestPruningGoesOnWhileHandlersHoldTheWholePool(t *testing.T) {
+	f := newFixture(t)
+	f.addExpired(3)
+	for range f.pool.Stat().MaxConns() {
+		conn, err := f.pool.Acquire(t.Context())
+		require.NoError(t, err)
+		defer conn.Release()
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	deleted, err := f.Prune(ctx)
+	require.NoError(t, err)
+	require.Equal(t, 3, deleted)
 }
 
 func TestPruningAndErasingClearWhatTheFirstReleaseLeavesBehind(t *testing.T) {
