@@ -110,7 +110,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 	s.undos = &batch.Batcher[undo, struct{}]{Tasks: s.tasks, Timeout: db.RoundTripTimeout, HonorsContext: true, Send: s.sendUndos}
 	s.responseBacklog.maxWrites, s.undoBacklog.maxWrites = maxBacklogResponses, maxBacklogUndos
 	s.watcher.init(s, cmp.Or(cfg.MaxWaiters, 10_000))
-	prune.Start(s.tasks, cfg.PruneInterval, s.logger, "idempotency_records", s.Prune)
+	prune.Start(s.tasks, cfg.PruneInterval, s.logger, "idempotency_records", s.pruneBatch)
+	// The sweep has a pace of its own, so that neither backlog has to wait for the other.
+	prune.Start(s.tasks, cfg.PruneInterval, s.logger, "idempotency_marks", s.sweepBatch)
 	return s, nil
 }
 

@@ -36,6 +36,7 @@ func scenarios() []scenario {
 		{"due", "Finding due records", (*rig).due},
 		{"parallel", "Parallel steps", (*rig).parallel},
 		{"large", "A large table, while pruning", (*rig).large},
+		{"pruning", "Records that expire as fast as they are made", (*rig).pruning},
 		{"vacuumed", "A table vacuumed while empty, then grown", (*rig).vacuumed},
 		{"waiters", "Duplicates waiting on one key", (*rig).waiters},
 		{"body", "Fingerprinting a large JSON body", (*rig).body},
