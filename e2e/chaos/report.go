@@ -26,6 +26,8 @@ type Report struct {
 	Operations int
 	Faults     map[string]faults.Tally
 	Took       time.Duration
+	// Phases says where that time went.
+	Phases map[string]time.Duration
 }
 
 // Err is nil if no invariant was violated, every kind of fault hit something, and no required
@@ -59,6 +61,12 @@ func (r *Report) Add(other Report) {
 	if r.Faults == nil {
 		r.Faults = map[string]faults.Tally{}
 	}
+	if r.Phases == nil {
+		r.Phases = map[string]time.Duration{}
+	}
+	for phase, took := range other.Phases {
+		r.Phases[phase] += took
+	}
 	r.Operations += other.Operations
 	r.Took += other.Took
 	r.Violations = append(r.Violations, other.Violations...)
@@ -72,10 +80,7 @@ func (r *Report) Add(other Report) {
 
 // Summary is the report in one line.
 func (r Report) Summary() string {
-	var all faults.Tally
-	for _, tally := range r.Faults {
-		all = all.Add(tally)
-	}
+	all := faults.Total(r.Faults)
 	return fmt.Sprintf("%d operations, %d faults (%d bit), %d violations, %v",
 		r.Operations, all.Injected, all.Bit, len(r.Violations), r.Took.Round(time.Second))
 }
@@ -84,10 +89,14 @@ func (r Report) Summary() string {
 func (r Report) String() string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "fault\tinjected\tbit\thits")
+	fmt.Fprintln(table, "fault\tinjected\tbit\thits\ttime")
 	for _, kind := range slices.Sorted(maps.Keys(r.Faults)) {
 		tally := r.Faults[kind]
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\n", kind, tally.Injected, tally.Bit, tally.Hits)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%v\n", kind, tally.Injected, tally.Bit, tally.Hits, tally.Took.Round(time.Second/10))
+	}
+	fmt.Fprintln(table, "\nphase\ttime")
+	for _, phase := range slices.Sorted(maps.Keys(r.Phases)) {
+		fmt.Fprintf(table, "%s\t%v\n", phase, r.Phases[phase].Round(time.Second/10))
 	}
 	fmt.Fprintln(table)
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {

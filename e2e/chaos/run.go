@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +13,19 @@ import (
 	"github.com/payonce/payonce/e2e/chaos/faults"
 )
 
-// maxEncores bounds the extra faults of a kind that has hit nothing yet.
-const maxEncores = 5
+const (
+	// maxEncores bounds the extra faults of a kind that has hit nothing yet.
+	maxEncores = 5
+	// maxTopUps bounds the rounds of faults that make up for those that hit nothing.
+	maxTopUps = 20
+)
 
 // Config describes one run.
 type Config struct {
 	cluster.Config
 	Seed uint64
-	// Operations and Faults are minimums: the load goes on until the last fault is mended.
+	// Operations and Faults are minimums: the load goes on until the last fault is mended. A fault
+	// that hits nothing is made up for by another.
 	Operations, Faults int
 	// Clients is the number of operations under way at once.
 	Clients int
@@ -49,20 +53,43 @@ func Run(ctx context.Context, w Workload, cfg Config) (Report, error) {
 	}
 	defer job.Close()
 
-	var report Report
+	report := Report{Phases: map[string]time.Duration{"start": time.Since(began)}}
+	err = carryOut(ctx, c, w, job, cfg, &report)
+	if crashes := c.Err(); crashes != nil {
+		report.Violations = append(report.Violations, crashes.Error())
+	}
+	if err != nil {
+		// A run that has failed must not pass for one that was merely cut short, and may be made again.
+		if len(report.Violations) == 0 {
+			return Report{}, err
+		}
+		report.Violations = append(report.Violations, "the run then broke off: "+err.Error())
+	}
+	report.Took = time.Since(began)
+	report.Add(Report{Findings: Findings{Counts: c.Counts()}})
+	return report, nil
+}
+
+// carryOut takes a job through its phases, and fills in the report as it goes.
+func carryOut(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Config, report *Report) (err error) {
+	last := time.Now()
+	ended := func(phase string) { report.Phases[phase], last = time.Since(last), time.Now() }
+
 	if report.Operations, report.Faults, err = load(ctx, c, w, job, cfg); err != nil {
-		return Report{}, errors.Join(err, c.Err())
+		return err
 	}
 	if err := c.AwaitReady(ctx); err != nil {
-		return Report{}, err
+		return err
 	}
+	ended("load")
 	if rester, ok := job.(Rester); ok {
 		if cfg.OnRest != nil {
 			cfg.OnRest()
 		}
 		if err := rester.Rest(ctx); err != nil {
-			return Report{}, errors.Join(err, c.Err())
+			return err
 		}
+		ended("rest")
 	}
 	var next atomic.Int64
 	asClients(ctx, cfg.Clients, func(node int) bool {
@@ -72,13 +99,10 @@ func Run(ctx context.Context, w Workload, cfg Config) (Report, error) {
 		}
 		return i < report.Operations
 	})
-	findings, err := job.Check(ctx)
-	if err := errors.Join(err, c.Err()); err != nil {
-		return Report{}, err
-	}
-	report.Findings, report.Took = findings, time.Since(began)
-	report.Add(Report{Findings: Findings{Counts: c.Counts()}})
-	return report, nil
+	ended("ask again")
+	report.Findings, err = job.Check(ctx)
+	ended("check")
+	return err
 }
 
 // load runs operations and faults side by side, until there have been enough of both.
@@ -109,6 +133,10 @@ func load(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Conf
 			return injector.Tallies()[k.Name].Bit > 0 && (!unseen || k.Target != "process")
 		})
 		err = injector.Run(ctx, faults.Plan(cfg.Seed+encore, idle, len(idle), 0))
+	}
+	for topUp := uint64(1); topUp <= maxTopUps && err == nil; topUp++ {
+		missed := max(cfg.Faults-faults.Total(injector.Tallies()).Bit, 0)
+		err = injector.Run(ctx, faults.Plan(cfg.Seed+topUp<<32, kinds, missed, 0))
 	}
 	if mended.Store(true); err != nil {
 		cancel()

@@ -30,7 +30,7 @@ type Job interface {
 	Do(ctx context.Context, i, node int)
 	// Settle follows up the ith operation once all faults are mended.
 	Settle(ctx context.Context, i, node int)
-	// Check judges the run, after the last Settle.
+	// Check judges the run, after the last Settle. With an error it returns the violations found so far.
 	Check(ctx context.Context) (Findings, error)
 	Close()
 }

@@ -23,7 +23,8 @@ const (
 	NothingUnasked    Rule = "no money moves for a key that nobody sent"
 	NothingUnfinished Rule = "no record is left unfinished"
 	NothingHeld       Rule = "no funds stay reserved"
-	NeverSentAgain    Rule = "without ResendAfter no call is sent again"
+	NeverSentAgain    Rule = "without ResendAfter no call is sent again, but at an operator's word"
+	SettledFinishes   Rule = "a payout that an operator settled finishes, by exactly one call"
 	RequestIsErased   Rule = "no saved request outlasts its record's end"
 )
 
@@ -51,7 +52,7 @@ func Check(h History) []Violation {
 	stories := h.stories()
 	var violations []Violation
 	for _, key := range slices.Sorted(maps.Keys(stories)) {
-		for _, rule := range stories[key].broken(h.AskedAgain) {
+		for _, rule := range stories[key].broken(h.AskedAgain, h.Operated) {
 			violations = append(violations, Violation{rule, key, fmt.Sprintf("%+v", *stories[key])})
 		}
 	}
@@ -93,11 +94,11 @@ func (h History) stories() map[string]*story {
 	return stories
 }
 
-func (s *story) broken(askedAgain bool) (rules []Rule) {
+func (s *story) broken(askedAgain, operated bool) (rules []Rule) {
 	if !s.sent {
 		return []Rule{NothingUnasked}
 	}
-	finished := s.Listed == Finished
+	finished, mayWait := s.Listed == Finished, !operated && s.leftListed()
 	for _, check := range []struct {
 		rule  Rule
 		holds bool
@@ -108,12 +109,13 @@ func (s *story) broken(askedAgain bool) (rules []Rule) {
 		{FailureIsNotPaid, len(s.Transfers) == 0 || (s.Listed != Released && !s.answered(StatusDeclined))},
 		{RefusalIsTrue, !s.movedMoney() || !slices.ContainsFunc(s.Answers, Answer.refuses)},
 		{LedgerBalances, s.balances()},
-		{RerunFinishes, !askedAgain || s.Route == Default || s.leftListed() || (finished && len(s.Answers) > 0)},
+		{RerunFinishes, !askedAgain || s.Route == Default || mayWait || (finished && len(s.Answers) > 0)},
 		{AccountedFor, s.accountedFor(askedAgain)},
 		{AnswerIsKept, finished || !slices.ContainsFunc(s.Answers, func(a Answer) bool { return a.Stored })},
-		{NothingUnfinished, !s.unfinished() || s.leftListed()},
-		{NothingHeld, s.balance(Held) == 0 || (s.leftListed() && s.balance(Held) == s.Amount)},
-		{NeverSentAgain, s.Route != NeverResend || len(s.Calls) <= 1},
+		{NothingUnfinished, !s.unfinished() || mayWait},
+		{NothingHeld, s.balance(Held) == 0 || (mayWait && s.balance(Held) == s.Amount)},
+		{NeverSentAgain, s.Route != NeverResend || len(s.Calls) <= 1+s.Settled},
+		{SettledFinishes, s.Settled == 0 || (finished && s.callsTaken() == 1)},
 		{RequestIsErased, !s.Saved || s.unfinished()},
 	} {
 		if !check.holds {
@@ -127,11 +129,21 @@ func (s *story) unfinished() bool {
 	return s.Listed != "" && s.Listed != Finished && s.Listed != Released
 }
 
-// leftListed is the one way to stay unfinished. The request must still be saved, so that the provider
-// goes on being asked.
+// leftListed is the one way to stay unfinished until an operator comes. The request must still be saved,
+// so that the provider goes on being asked.
 func (s *story) leftListed() bool {
-	findable := len(s.Transfers) > 0 || slices.ContainsFunc(s.Calls, func(c Call) bool { return !c.Lost })
+	findable := len(s.Transfers) > 0 || s.callsTaken() > 0
 	return s.Route == NeverResend && !findable && (s.Listed == Unknown || s.Listed == HalfDone) && s.InDoubt && s.Saved
+}
+
+// callsTaken counts the calls that the provider paid or declined.
+func (s *story) callsTaken() (n int) {
+	for _, c := range s.Calls {
+		if !c.Lost {
+			n++
+		}
+	}
+	return n
 }
 
 func (s *story) balance(account string) (sum int64) {

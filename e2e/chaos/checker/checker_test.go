@@ -53,6 +53,13 @@ func TestEachHistoryBreaksExactlyItsRules(t *testing.T) {
 			change(h, p)
 		}
 	}
+	// settled changes the history of a payout whose first call was lost, and which an operator let go on.
+	settled := func(change func(*History, *Payout)) func(*History, *Payout) {
+		return func(h *History, p *Payout) {
+			h.Operated, p.Route, p.Settled, h.Calls = true, NeverResend, 1, []Call{{"k", true}, {"k", false}}
+			change(h, p)
+		}
+	}
 	stuck := []Rule{NothingUnfinished, NothingHeld}
 	for _, c := range []struct {
 		name   string
@@ -117,6 +124,11 @@ func TestEachHistoryBreaksExactlyItsRules(t *testing.T) {
 		{"lost, and released with its funds held", lost(func(_ *History, p *Payout) { p.Listed, p.Saved = Released, false }), []Rule{NothingHeld}},
 		{"lost, and in no list", lost(func(h *History, p *Payout) { p.Listed, p.Saved, h.Ledger = "", false, nil }), []Rule{AccountedFor}},
 		{"lost, and sent again", func(h *History, p *Payout) { p.Route, h.Calls = NeverResend, append(h.Calls, Call{"k", true}) }, []Rule{NeverSentAgain}},
+		{"settled, and paid", settled(func(*History, *Payout) {}), nil},
+		{"settled once, and sent twice more", settled(func(h *History, _ *Payout) { h.Calls = append(h.Calls, Call{"k", true}) }), []Rule{NeverSentAgain}},
+		{"settled, though its call had been taken", settled(func(h *History, _ *Payout) { h.Calls[0].Lost = false }), []Rule{SettledFinishes}},
+		{"settled, and never resumed", settled(lost(func(*History, *Payout) {})), []Rule{NothingUnfinished, NothingHeld, SettledFinishes}},
+		{"missed by the operator", lost(func(h *History, _ *Payout) { h.Operated = true }), stuck},
 		{"finished, with its request saved", func(_ *History, p *Payout) { p.Saved = true }, []Rule{RequestIsErased}},
 		{"released, with its request saved", lost(func(h *History, p *Payout) { p.Listed, h.Ledger = Released, nil }), []Rule{RequestIsErased}},
 	} {

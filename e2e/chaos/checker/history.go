@@ -7,10 +7,12 @@ type History struct {
 	// AskedAgain says that every key has been sent once more since then. Until that, a key may never
 	// have arrived, and its client may never have heard an answer.
 	AskedAgain bool
-	Payouts    []Payout
-	Calls      []Call
-	Transfers  []Transfer
-	Ledger     []Entry
+	// Operated says that an operator has settled the calls that stayed in doubt, so no record may be left.
+	Operated  bool
+	Payouts   []Payout
+	Calls     []Call
+	Transfers []Transfer
+	Ledger    []Entry
 }
 
 // Payout is one key.
@@ -26,6 +28,8 @@ type Payout struct {
 	InDoubt bool
 	// Saved says that the database holds the request.
 	Saved bool
+	// Settled counts the times that an operator found that its call had never happened.
+	Settled int
 	// Detail helps to explain a violation. No rule reads it.
 	Detail string
 }

@@ -93,10 +93,8 @@ func (c *Cluster) Launch(ctx context.Context, app string, settings map[string]st
 	return c.AwaitReady(ctx)
 }
 
-// AwaitReady waits until every process serves.
+// AwaitReady waits until every process serves, for up to two minutes each.
 func (c *Cluster) AwaitReady(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
 	for _, node := range c.Nodes {
 		if _, err := node.process.Ready(ctx); err != nil {
 			return errors.Join(fmt.Errorf("%s: %w", node.name, err), c.Err())

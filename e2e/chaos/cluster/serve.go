@@ -28,6 +28,8 @@ const (
 	specVariable = "PAYONCE_CHAOS_NODE"
 	readyLine    = "ready"
 	socketFD     = 3 // the first of launch.Config.Files
+	// bootTimeout outlasts a string of Postgres faults on a busy machine.
+	bootTimeout = 10 * time.Minute
 )
 
 // spec is what the harness tells a process.
@@ -110,7 +112,7 @@ func boot(ctx context.Context, app App, env Env) (handler http.Handler, err erro
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(bootTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if env.Store == nil {
 			if env.Store, err = records.Open(ctx, env.Pool, records.Config{Keyring: keyring}); err != nil {
 				continue

@@ -11,11 +11,8 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/payonce/payonce/e2e/chaos"
 	"github.com/payonce/payonce/e2e/chaos/payments"
@@ -60,9 +57,12 @@ func run(plans []plan) error {
 	name := flag.String("workload", "", "one of "+strings.Join(names, ", ")+" (default: all but unguarded)")
 	seeds := flag.Int("seeds", 0, "how many runs, each with the next seed and new servers"+own)
 	timeout := flag.Duration("timeout", 20*time.Minute, "the longest that one run may take")
+	parallel := flag.Int("parallel", 1, "how many runs may be under load at once")
+	reports := flag.String("reports", "", "keep each run's report in this `directory`, and skip the seeds that have one; needs -workload")
+	sum := flag.Bool("sum", false, "run nothing, and add up the directory of -reports")
 	flag.Uint64Var(&cfg.Seed, "seed", 1, "the first seed")
 	flag.IntVar(&cfg.Operations, "operations", 0, "the least number of operations in each run"+own)
-	flag.IntVar(&cfg.Faults, "faults", 0, "the least number of faults in each run"+own)
+	flag.IntVar(&cfg.Faults, "faults", 0, "the least number of faults that hit something in each run"+own)
 	flag.IntVar(&cfg.Clients, "clients", 0, "operations under way at once"+own)
 	flag.DurationVar(&cfg.Lease, "lease", 500*time.Millisecond, "the lease; faults and time-outs scale with it")
 	flag.BoolVar(&cfg.Verbose, "v", false, "show the API processes' logs")
@@ -80,6 +80,12 @@ func run(plans []plan) error {
 		return errors.New("-seeds must not be negative")
 	case cfg.Kinds != nil && *name == "":
 		return errors.New("-kinds needs -workload, since each workload has its own kinds")
+	case *parallel < 1:
+		return errors.New("-parallel must be at least 1")
+	case *reports != "" && *name == "":
+		return errors.New("-reports needs -workload, since a directory holds runs of one size")
+	case *sum && *reports == "":
+		return errors.New("-sum needs -reports")
 	case flag.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q; see -help", flag.Arg(0))
 	}
@@ -90,52 +96,21 @@ func run(plans []plan) error {
 	for _, p := range plans {
 		sized := cfg
 		sized.Operations, sized.Faults, sized.Clients = cmp.Or(cfg.Operations, p.operations), cmp.Or(cfg.Faults, p.faults), cmp.Or(cfg.Clients, p.clients)
-		failures = append(failures, runSeeds(ctx, p.Workload, sized, cmp.Or(*seeds, p.seeds), *timeout))
+		r := runner{workload: p.Workload, cfg: sized, parallel: *parallel, timeout: *timeout}
+		list := make([]uint64, cmp.Or(*seeds, p.seeds))
+		for i := range list {
+			list[i] = cfg.Seed + uint64(i)
+		}
+		switch {
+		case *sum:
+			return r.printSum(*reports, list)
+		case *reports != "":
+			return r.runAndKeep(ctx, *reports, list)
+		}
+		failures = append(failures, r.runAndPrint(ctx, list))
 		if ctx.Err() != nil {
 			break
 		}
 	}
-	return errors.Join(failures...)
-}
-
-// runSeeds starts each run when the one before has ended or has begun to rest, so that their long
-// waits overlap and their loads do not.
-func runSeeds(ctx context.Context, w chaos.Workload, cfg chaos.Config, seeds int, timeout time.Duration) error {
-	began := time.Now()
-	reports, failures := make([]chaos.Report, seeds), make([]error, seeds)
-	runs, ctx := errgroup.WithContext(ctx)
-	for i := 0; i < seeds && ctx.Err() == nil; i++ {
-		idle, cfg := make(chan struct{}), cfg
-		cfg.Seed += uint64(i)
-		cfg.OnRest = sync.OnceFunc(func() { close(idle) })
-		label := fmt.Sprintf("%s, seed %d", w.Name, cfg.Seed)
-		runs.Go(func() (err error) {
-			ctx, cancel := context.WithTimeout(ctx, timeout)
-			defer cancel()
-			if reports[i], err = chaos.Run(ctx, w, cfg); err != nil {
-				return fmt.Errorf("%s: %w", label, err)
-			}
-			fmt.Printf("%s: %s\n", label, reports[i].Summary())
-			if err := reports[i].Err(); err != nil {
-				failures[i] = fmt.Errorf("%s: %w", label, err)
-			}
-			cfg.OnRest()
-			return nil
-		})
-		select {
-		case <-idle:
-		case <-ctx.Done():
-		}
-	}
-	stopped := ctx.Err() // between two runs, no run would report it
-	if err := cmp.Or(runs.Wait(), stopped); err != nil {
-		return errors.Join(append(failures, err)...)
-	}
-	var total chaos.Report
-	for _, report := range reports {
-		total.Add(report)
-	}
-	total.Took = time.Since(began)
-	fmt.Printf("\n%v\n\n", total)
 	return errors.Join(failures...)
 }

@@ -75,11 +75,21 @@ func Plan(seed uint64, kinds []Kind, count, operations int) []Fault {
 type Tally struct {
 	// Injected counts faults, Bit those that hit something, and Hits what they hit.
 	Injected, Bit, Hits int
+	// Took is the time from taking aim to being mended.
+	Took time.Duration
 }
 
 // Add returns the sum of two tallies.
 func (t Tally) Add(u Tally) Tally {
-	return Tally{t.Injected + u.Injected, t.Bit + u.Bit, t.Hits + u.Hits}
+	return Tally{t.Injected + u.Injected, t.Bit + u.Bit, t.Hits + u.Hits, t.Took + u.Took}
+}
+
+// Total adds up the tallies of all kinds.
+func Total(tallies map[string]Tally) (all Tally) {
+	for _, tally := range tallies {
+		all = all.Add(tally)
+	}
+	return all
 }
 
 // Injector carries out plans.
@@ -119,6 +129,7 @@ func (in *Injector) Run(ctx context.Context, plan []Fault) error {
 }
 
 func (in *Injector) inject(ctx context.Context, f Fault) error {
+	began := time.Now()
 	hits, err := f.Kind.Inject(ctx, f)
 	if err != nil {
 		return fmt.Errorf("inject %s: %w", f.Kind.Name, err)
@@ -128,7 +139,7 @@ func (in *Injector) inject(ctx context.Context, f Fault) error {
 	if in.tallies == nil {
 		in.tallies = map[string]Tally{}
 	}
-	in.tallies[f.Kind.Name] = in.tallies[f.Kind.Name].Add(Tally{Injected: 1, Bit: min(hits, 1), Hits: hits})
+	in.tallies[f.Kind.Name] = in.tallies[f.Kind.Name].Add(Tally{Injected: 1, Bit: min(hits, 1), Hits: hits, Took: time.Since(began)})
 	return nil
 }
 

@@ -40,5 +40,6 @@ func TestFaultsOnOneTargetTakeTurnsAndAreTallied(t *testing.T) {
 	require.NoError(t, injector.Run(t.Context(), []Fault{
 		{Kind: kind, Lasts: 20 * time.Millisecond, Roll: 4}, {Kind: kind, Node: 1}, {Kind: kind, Roll: 1},
 	}))
-	require.Equal(t, map[string]Tally{"a": {Injected: 3, Bit: 2, Hits: 5}}, injector.Tallies())
+	tallies := injector.Tallies()
+	require.Equal(t, map[string]Tally{"a": {Injected: 3, Bit: 2, Hits: 5, Took: Total(tallies).Took}}, tallies)
 }

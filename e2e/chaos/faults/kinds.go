@@ -8,7 +8,6 @@ import (
 
 	"github.com/payonce/payonce/e2e/chaos/cluster"
 	"github.com/payonce/payonce/internal/db"
-	"github.com/payonce/payonce/internal/tasks"
 	"github.com/payonce/payonce/internal/testsupport/faultproxy"
 )
 
@@ -20,10 +19,14 @@ func Infrastructure(c *cluster.Cluster) []Kind {
 	lease, w := c.Lease, wrecker{c}
 	onLink := func(name, target string, link func(*cluster.Node) *faultproxy.Proxy, damage func(*faultproxy.Proxy, Fault)) Kind {
 		return Kind{name, target, true, lease / 2, 3 * lease, func(ctx context.Context, f Fault) (int, error) {
+			atWork := w.aim(ctx, c.Nodes[f.Node]) > 0
 			proxy := link(c.Nodes[f.Node])
 			damage(proxy, f)
 			f.wait(ctx)
 			proxy.Heal()
+			if !atWork { // the connections may all have been idle
+				return 0, nil
+			}
 			return proxy.Hits(), nil
 		}}
 	}
@@ -54,17 +57,14 @@ func loseCommitReplies(p *faultproxy.Proxy, f Fault) { p.LoseCommitReplies(1 + f
 
 type wrecker struct{ *cluster.Cluster }
 
-// aim waits a little for the node to be at work, and returns its requests in flight. One that
-// is starting or has no database runs no handlers, so hitting it counts for nothing.
+// aim is [awaitWork] for one node. It soon gives up, so that processes also fail while Postgres is down.
 func (w wrecker) aim(ctx context.Context, node *cluster.Node) int {
-	ctx, cancel := context.WithTimeout(ctx, 4*w.Lease)
-	defer cancel()
-	for before := node.Succeeded.Load(); tasks.Sleep(ctx, 2*time.Millisecond); {
-		if node.Succeeded.Load() > before {
-			return int(node.InFlight.Load())
-		}
-	}
-	return 0
+	return awaitWork(ctx, 4*w.Lease, node)
+}
+
+// aimAtAll is [awaitWork] for a fault of Postgres, which may have only just come back from the last one.
+func (w wrecker) aimAtAll(ctx context.Context) int {
+	return awaitWork(ctx, 20*w.Lease, w.Nodes...)
 }
 
 func (w wrecker) kill(ctx context.Context, f Fault) (int, error) {
@@ -85,15 +85,8 @@ func (w wrecker) freeze(ctx context.Context, f Fault) (int, error) {
 	return hits, node.Wake()
 }
 
-func (w wrecker) inFlight() (requests int) {
-	for _, node := range w.Nodes {
-		requests += int(node.InFlight.Load())
-	}
-	return requests
-}
-
 func (w wrecker) crashPostgres(ctx context.Context, f Fault) (int, error) {
-	hits := w.inFlight()
+	hits := w.aimAtAll(ctx)
 	w.Postgres.Primary().Crash()
 	f.wait(ctx)
 	defer w.Pool.Reset()
@@ -101,25 +94,27 @@ func (w wrecker) crashPostgres(ctx context.Context, f Fault) (int, error) {
 }
 
 func (w wrecker) stallStandby(ctx context.Context, f Fault) (int, error) {
+	hits := w.aimAtAll(ctx)
 	w.Postgres.StallStandby()
 	f.wait(ctx)
-	return w.inFlight(), w.Postgres.ResumeStandby(ctx)
+	return hits, w.Postgres.ResumeStandby(ctx)
 }
 
 // failOver kills the primary. Every other time the standby has stalled first, so commits are lost.
 func (w wrecker) failOver(ctx context.Context, f Fault) (int, error) {
+	hits := w.aimAtAll(ctx)
 	if f.Roll%2 == 0 {
 		w.Postgres.StallStandby()
 		f.wait(ctx)
 	}
 	defer w.Pool.Reset()
-	return w.inFlight(), w.Postgres.Failover(ctx)
+	return hits, w.Postgres.Failover(ctx)
 }
 
 func (w wrecker) switchOver(ctx context.Context, f Fault) (int, error) {
 	defer w.Pool.Reset()
 	defer f.wait(ctx)
-	return w.inFlight(), w.Postgres.Switchover(ctx)
+	return w.aimAtAll(ctx), w.Postgres.Switchover(ctx)
 }
 
 // flushRedis flushes twice, so that locks which were retaken vanish again.
@@ -145,7 +140,7 @@ func (w wrecker) restartRedis(ctx context.Context, f Fault) (int, error) {
 
 // countLocks counts the keys in the cluster's own Redis, and with flush deletes them.
 func (w wrecker) countLocks(ctx context.Context, flush bool) (int, error) {
-	client := w.Redis.Client()
+	client := redis.NewClient(&redis.Options{Addr: w.Redis.Addr(), DialTimeout: time.Minute, ReadTimeout: time.Minute})
 	defer client.Close()
 	var size *redis.IntCmd
 	_, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error {

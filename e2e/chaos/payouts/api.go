@@ -38,7 +38,10 @@ type api struct {
 }
 
 func newAPI(env cluster.Env) api {
-	return api{env, providerClient{env.Settings[providerSetting], &http.Client{Timeout: 2 * env.Lease, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}}
+	return api{env, providerClient{
+		url: env.Settings[providerSetting], validFor: validLeases * env.Lease,
+		http: &http.Client{Timeout: 2 * env.Lease, Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
+	}}
 }
 
 // Serve is the API and its resumer, as a [cluster.App].
@@ -62,7 +65,7 @@ func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
 func (a api) router() (http.Handler, error) {
 	cfg := middleware.Config{
 		Store: a.Store, Locker: a.Locker, Scope: customer,
-		Lease: a.Lease, Wait: a.Lease, HandlerTimeout: 20 * a.Lease, Observe: a.observe,
+		Lease: a.Lease, Wait: a.Lease, HandlerTimeout: handlerLeases * a.Lease, Observe: a.observe,
 	}
 	once, onceErr := middleware.New(cfg)
 	cfg.Rerun, cfg.Resume = true, a.Store.Encrypts()

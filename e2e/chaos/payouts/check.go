@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
-
-	"github.com/jackc/pgx/v5"
+	"sync"
 
 	"github.com/payonce/payonce/e2e/chaos"
 	"github.com/payonce/payonce/e2e/chaos/checker"
-	"github.com/payonce/payonce/hashing"
-	"github.com/payonce/payonce/internal/tasks"
-	"github.com/payonce/payonce/records"
+	"github.com/payonce/payonce/e2e/chaos/cluster"
 	"github.com/payonce/payonce/resume"
 )
 
@@ -28,29 +24,33 @@ const (
 	reconciledFound = "records reconciled as paid or declined"
 	reconciledLost  = "records reconciled as never paid"
 	leftListed      = "at rest: records left listed, on the route without ResendAfter"
+	settled         = "operator: records settled by ResolveStep"
+	settledFinished = "operator: of those, finished by resuming"
 )
 
-// otherUnfinished is shown even though it must be zero.
-const otherUnfinished = "at rest: other records unfinished"
+// These are shown even though they must be zero.
+const (
+	otherUnfinished = "at rest: other records unfinished"
+	unfinishedAtEnd = "in the end: records unfinished"
+)
+
+// maxAskedLate bounds the keys that Check asks about. Any more that have no answer are violations.
+const maxAskedLate = 100
 
 func tries(kind resume.Kind, outcome resume.Outcome) string {
 	return fmt.Sprintf("tries to %s: %s", kind, outcome)
 }
 
-// Rest judges what the processes achieve with no client and no operator.
+// Rest judges what the processes achieve with no client: first by themselves, and then once an operator
+// has settled the calls that they must leave in doubt.
 func (j *job) Rest(ctx context.Context) error {
 	j.provider.mended.Store(true)
 	history, _, err := j.history(ctx)
 	if err != nil {
 		return err
 	}
-	j.rested, j.leftListed = checker.Check(history), checker.LeftListed(history)
-	j.counts[leftListed], j.counts[otherUnfinished] = len(j.leftListed), 0
-	for _, violation := range j.rested {
-		if violation.Rule == checker.NothingUnfinished {
-			j.counts[otherUnfinished]++
-		}
-	}
+	j.earlier = checker.Check(history)
+	j.counts[leftListed], j.counts[otherUnfinished] = len(checker.LeftListed(history)), unfinished(j.earlier)
 	for _, p := range history.Payouts {
 		switch {
 		case p.Listed == "":
@@ -63,18 +63,71 @@ func (j *job) Rest(ctx context.Context) error {
 			j.counts["at rest: records finished, client told"]++
 		}
 	}
+
+	j.operating = true
+	if len(j.earlier) > 0 { // the run has failed, and an error from here on would hide that
+		return nil
+	}
+	if history, _, err = j.history(ctx); err != nil {
+		return err
+	}
+	j.earlier = checker.Check(history)
+	for _, p := range history.Payouts {
+		if p.Settled > 0 {
+			j.counts[settled]++
+			if p.Listed == checker.Finished {
+				j.counts[settledFinished]++
+			}
+		}
+	}
+	return nil
+}
+
+func unfinished(violations []checker.Violation) (records int) {
+	for _, violation := range violations {
+		if violation.Rule == checker.NothingUnfinished {
+			records++
+		}
+	}
+	return records
+}
+
+// askLate asks once more about Rerun keys that still have no answer. A key that first arrived after the
+// faults may have had its call time out on a busy machine, and have needed the operator.
+func (j *job) askLate(ctx context.Context) error {
+	var unanswered []int
+	for i, p := range j.payouts {
+		if rerun(p.Route) && len(p.Answers) == 0 && len(unanswered) < maxAskedLate {
+			unanswered = append(unanswered, i)
+		}
+	}
+	if len(unanswered) == 0 {
+		return nil
+	}
+	if _, err := j.awaitRest(ctx); err != nil {
+		return err
+	}
+	var clients sync.WaitGroup
+	for _, i := range unanswered {
+		clients.Go(func() { j.Settle(ctx, i, i%cluster.Size) })
+	}
+	clients.Wait()
 	return nil
 }
 
 // Check judges the run again, now that every key has been sent once more.
 func (j *job) Check(ctx context.Context) (chaos.Findings, error) {
+	if err := j.askLate(ctx); err != nil {
+		return chaos.Findings{Violations: distinct(j.earlier)}, err
+	}
 	history, counts, err := j.history(ctx)
 	if err != nil {
-		return chaos.Findings{}, err
+		return chaos.Findings{Violations: distinct(j.earlier)}, err
 	}
 	history.AskedAgain = true
 	maps.Copy(counts, j.counts)
-	counts["transfers"] = len(history.Transfers)
+	violations := checker.Check(history)
+	counts["transfers"], counts[unfinishedAtEnd] = len(history.Transfers), unfinished(violations)
 	for _, p := range history.Payouts {
 		if slices.ContainsFunc(p.Answers, func(a checker.Answer) bool { return !a.Stored }) {
 			counts["answers sent before they were stored"]++
@@ -85,84 +138,20 @@ func (j *job) Check(ctx context.Context) (chaos.Findings, error) {
 	}
 	findings := chaos.Findings{Counts: counts, Required: []string{
 		takeovers, replays, repeatsCaught, searchesLagged, foundBySearch, resent, reconciledFound, reconciledLost, leftListed,
-		tries(resume.KindResume, resume.OutcomeFinished),
+		settledFinished, tries(resume.KindResume, resume.OutcomeFinished),
 	}}
-	reported := map[[2]string]bool{}
-	for _, violation := range slices.Concat(j.rested, checker.Check(history)) {
-		if id := [2]string{string(violation.Rule), violation.Key}; !reported[id] {
-			reported[id] = true
-			findings.Violations = append(findings.Violations, violation.String())
-		}
-	}
+	findings.Violations = distinct(slices.Concat(j.earlier, violations))
 	return findings, nil
 }
 
-// history waits for rest, and returns the checker's evidence and the provider's counts. It reads
-// effects after their consequences, so a straggler cannot show a consequence without its cause.
-func (j *job) history(ctx context.Context) (history checker.History, counts map[string]int, err error) {
-	if err := j.awaitRest(ctx); err != nil {
-		return history, nil, err
-	}
-	listed, err := j.listRecords(ctx)
-	if err != nil {
-		return history, nil, err
-	}
-	saved, err := j.savedRequests(ctx)
-	if err != nil {
-		return history, nil, err
-	}
-	if history.Ledger, err = readLedger(ctx, j.cluster.Pool); err != nil {
-		return history, nil, err
-	}
-	history.Calls, history.Transfers, counts = j.provider.books()
-	for _, sent := range j.payouts {
-		p, key := *sent, hashing.Key(scope, sent.Key)
-		if record, ok := listed[key]; ok {
-			describe(&p, record)
+// distinct describes each key's breach of each rule once.
+func distinct(violations []checker.Violation) (lines []string) {
+	reported := map[[2]string]bool{}
+	for _, violation := range violations {
+		if id := [2]string{string(violation.Rule), violation.Key}; !reported[id] {
+			reported[id] = true
+			lines = append(lines, violation.String())
 		}
-		p.Saved = saved[key]
-		history.Payouts = append(history.Payouts, p)
 	}
-	return history, counts, nil
-}
-
-func describe(p *checker.Payout, record records.Record) {
-	p.Listed = checker.State(record.State)
-	if record.HalfDone() {
-		p.Listed = checker.HalfDone
-	}
-	p.InDoubt = slices.ContainsFunc(record.Begun, func(step records.BegunStep) bool { return step.Name == sendStep && step.InDoubt })
-	p.Detail = fmt.Sprintf("key_hash %v, %d attempts, %d tries, status %d, steps %v, begun %v, decisions %v",
-		record.KeyHash, record.Attempts, record.Tries, record.Status, record.Steps, record.Begun, record.Decisions)
-}
-
-// listRecords reads the lists that an operator would. A record that stays listed is still tried now and
-// then, so one that is running gets time to end.
-func (j *job) listRecords(ctx context.Context) (map[hashing.KeyHash]records.Record, error) {
-	all, err := j.list(ctx, records.Filter{})
-	if err != nil {
-		return nil, err
-	}
-	listed, deadline := map[hashing.KeyHash]records.Record{}, time.Now().Add(30*j.cluster.Lease)
-	for _, record := range all {
-		for record.State == records.Running && time.Now().Before(deadline) && tasks.Sleep(ctx, j.cluster.Lease/10) {
-			if record, err = j.store.Get(ctx, record.KeyHash); err != nil {
-				return nil, err
-			}
-		}
-		listed[record.KeyHash] = record
-	}
-	return listed, nil
-}
-
-// savedRequests reads the table itself, because a listing hides the request of a record that has ended.
-func (j *job) savedRequests(ctx context.Context) (map[hashing.KeyHash]bool, error) {
-	rows, _ := j.cluster.Pool.Query(ctx, `SELECT key_hash FROM payonce.idempotency_resumes WHERE request IS NOT NULL`) // ForEachRow returns its error
-	var key []byte
-	saved := map[hashing.KeyHash]bool{}
-	_, err := pgx.ForEachRow(rows, []any{&key}, func() error {
-		saved[hashing.KeyHash(key)] = true
-		return nil
-	})
-	return saved, err
+	return lines
 }

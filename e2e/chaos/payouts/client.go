@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 var (
@@ -18,6 +19,8 @@ var (
 type providerClient struct {
 	url  string
 	http *http.Client
+	// validFor is the longest that a call may be on its way.
+	validFor time.Duration
 }
 
 func (c providerClient) transfer(ctx context.Context, path, key string, o order) (result receipt, err error) {
@@ -43,6 +46,11 @@ func (c providerClient) call(ctx context.Context, path, key string, o order, res
 		return err
 	}
 	req.Header.Set(keyHeader(path), key)
+	expiry := time.Now().Add(c.validFor)
+	if deadline, ok := ctx.Deadline(); ok && deadline.Before(expiry) {
+		expiry = deadline
+	}
+	req.Header.Set(expiryHeader, expiry.Format(time.RFC3339Nano))
 	response, err := c.http.Do(req)
 	if err != nil {
 		return err

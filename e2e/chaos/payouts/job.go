@@ -45,7 +45,7 @@ type job struct {
 	cluster  *cluster.Cluster
 	seed     uint64
 	routes   []checker.Route
-	store    *records.Store // for an operator's lists; it changes nothing
+	store    *records.Store // the operator's
 	network  *phone.Network
 	provider *provider
 	server   *httptest.Server
@@ -53,9 +53,10 @@ type job struct {
 	mu      sync.Mutex
 	payouts map[int]*checker.Payout
 	counts  map[string]int
-	// These two are the checker's verdict from before any client came back.
-	leftListed map[string]bool
-	rested     []checker.Violation
+	// earlier is the checker's verdict from before any client came back.
+	earlier []checker.Violation
+	// operating says that the operator has begun, after which no record may stay listed.
+	operating bool
 }
 
 func start(ctx context.Context, c *cluster.Cluster, seed uint64, app string, routes []checker.Route) (*job, error) {
@@ -139,10 +140,6 @@ func (j *job) Settle(ctx context.Context, i, node int) {
 	p, req, rng := j.payout(i)
 	j.note(i, p, j.network.Ask(ctx, rng, node, req, triesAfterFaults, func(a phone.Answer) bool {
 		busy := a.Status == http.StatusTooManyRequests
-		if j.leftListed[p.Key] {
-			// Its handler has had the chance to send the call again, and more tries would change nothing.
-			return a.Final() || (a.Header.Get(runHeader) != "" && !busy && a.Status != checker.StatusInvalid)
-		}
 		return a.Final() || (!rerun(p.Route) && (doubtful(a) || busy))
 	}), false)
 }

@@ -20,10 +20,14 @@ import (
 const (
 	// lagLeases is how long the provider's search takes to show a call.
 	lagLeases = 2
-	// quietLeases is the age at which "not found" proves that a call was lost: its sender may have
-	// been frozen just before it left, and the search lags.
-	quietLeases = faults.LongestFreeze + lagLeases + 1
-	// resendLeases is twice that, because a call may leave as late as halfway through ResendAfter.
+	// validLeases is how long a call stays valid. Its sender may be frozen just before it leaves.
+	validLeases = faults.LongestFreeze + 1
+	// quietLeases is the age at which "not found" proves that a call was lost: it has expired, and
+	// the search has caught up.
+	quietLeases = validLeases + lagLeases
+	// handlerLeases is the HandlerTimeout.
+	handlerLeases = 20
+	// resendLeases is twice Quiet, because a call may leave as late as halfway through ResendAfter.
 	resendLeases = 2 * quietLeases
 )
 
@@ -62,7 +66,7 @@ func (a api) payOnce(ctx context.Context, o order, run string) (receipt, error) 
 	if err != nil || result.Transfer == "" {
 		return result, o.blame(err)
 	}
-	return result, post(ctx, a.Pool, o, run, "pay", checker.Wallet, checker.Paid)
+	return result, book(ctx, a.Pool, o, run, byHandler)
 }
 
 // payPlainly pays again whenever it runs again.
@@ -78,7 +82,7 @@ func (a api) payPlainly(ctx context.Context, o order, run string) (receipt, erro
 	if err != nil || result.Transfer == "" {
 		return result, err
 	}
-	return result, post(ctx, a.Pool, o, run, "pay", checker.Wallet, checker.Paid)
+	return result, book(ctx, a.Pool, o, run, byHandler)
 }
 
 // reconcile settles an unknown record of the default route by what the provider shows.
@@ -104,11 +108,10 @@ func (a api) reconcile(ctx context.Context, record records.Record) error {
 	}
 	resolution := records.Resolution{Response: response, By: "reconcile", Reason: "the provider shows the call"}
 	err = a.Store.ResolveTx(ctx, record, resolution, func(ctx context.Context, tx pgx.Tx) error {
-		booked, err := posted(ctx, tx, shown.Order) // the handler may have got that far
-		if err != nil || booked || shown.Receipt.Transfer == "" {
-			return err
+		if shown.Receipt.Transfer == "" {
+			return nil
 		}
-		return post(ctx, tx, shown.Order, run, "pay", checker.Wallet, checker.Paid)
+		return book(ctx, tx, shown.Order, run, byReconcile)
 	})
 	return a.countUnless(err, reconciledFound)
 }

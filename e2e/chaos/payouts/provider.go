@@ -25,6 +25,10 @@ const (
 	searchPath = "/naive/search"
 )
 
+// expiryHeader gives the time after which the naive provider drops a call. Quiet, ResendAfter and an
+// operator all rely on a bound on how late a call can arrive, and a busy machine keeps to none by itself.
+const expiryHeader = "Call-Expires"
+
 // keyHeader keeps Idempotency-Key from the naive provider, since with it net/http resends a POST by itself.
 func keyHeader(path string) string {
 	if path == keyedPath {
@@ -76,6 +80,7 @@ type provider struct {
 	entries    map[string]entry          // by downstream key
 	firstCalls map[string]int            // by route
 	counts     map[string]int
+	callTotal  int
 }
 
 func newProvider(seed uint64, lag time.Duration) *provider {
@@ -104,8 +109,13 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
+	expiry, err := time.Parse(time.RFC3339Nano, r.Header.Get(expiryHeader))
+	if err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
 	// The money leaves first, so the whole wait is the dangerous time.
-	result, broken := p.pay(key, r.URL.Path == keyedPath, o)
+	result, broken := p.pay(key, r.URL.Path == keyedPath, o, expiry)
 	if broken {
 		panic(http.ErrAbortHandler) // closes the connection
 	}
@@ -125,7 +135,7 @@ func (p *provider) roll(n int64) int64 {
 	return p.rng.Int64N(n)
 }
 
-func (p *provider) pay(key string, honourKey bool, o order) (result receipt, broken bool) {
+func (p *provider) pay(key string, honourKey bool, o order, expiry time.Time) (result receipt, broken bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var lost, unanswered bool
@@ -135,6 +145,12 @@ func (p *provider) pay(key string, honourKey bool, o order) (result receipt, bro
 		p.firstCalls[route]++
 		lost, unanswered = turn == 0, turn == 1
 	}
+	now := time.Now()
+	if !honourKey && now.After(expiry) {
+		p.counts["calls dropped because they came too late"]++
+		lost = true
+	}
+	p.callTotal++
 	p.calls[o.Reference] = append(p.calls[o.Reference], checker.Call{Key: o.Reference, Lost: lost})
 	if lost {
 		return receipt{}, true
@@ -147,7 +163,7 @@ func (p *provider) pay(key string, honourKey bool, o order) (result receipt, bro
 		result.Transfer = fmt.Sprint("tr_", len(p.transfers))
 		p.transfers = append(p.transfers, checker.Transfer{ID: result.Transfer, Key: o.Reference, Amount: o.Amount})
 	}
-	p.entries[key] = entry{o, result, time.Now()}
+	p.entries[key] = entry{o, result, now}
 	return result, unanswered
 }
 
@@ -169,10 +185,24 @@ func (p *provider) cannotFind(reference string) bool {
 	return !slices.ContainsFunc(p.calls[reference], func(c checker.Call) bool { return !c.Lost })
 }
 
+// took reports whether a call with this downstream key was paid or declined. Unlike a search, it has no lag.
+func (p *provider) took(key string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, known := p.entries[key]
+	return known
+}
+
 func (p *provider) callCount(reference string) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.calls[reference])
+}
+
+func (p *provider) allCalls() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.callTotal
 }
 
 func (p *provider) books() ([]checker.Call, []checker.Transfer, map[string]int) {

@@ -2,7 +2,7 @@ package payouts
 
 import (
 	"context"
-	"slices"
+	"math"
 	"time"
 
 	"github.com/payonce/payonce/e2e/chaos/checker"
@@ -15,46 +15,68 @@ const (
 	// cutOffWait is how long the library keeps an attempt that never reported its end from Reconcile,
 	// beyond its deadline. It may be alive, and still trying to save its response.
 	cutOffWait = 5 * time.Minute
-	// restLeases leaves room for that deadline, and for back-offs that grew under the faults.
+	// restLeases is how long nothing may finish. It leaves room for that deadline, and for back-offs that
+	// grew under the faults.
 	restLeases = 240
 )
 
 const (
 	unsettledSQL = `SELECT count(*) FROM payonce.idempotency_records WHERE expires_at IS NULL`
-	// ageSQL moves an attempt's deadline into the past. Quiet then counts from the end of its lease.
+	// ageSQL moves the deadlines of attempts on a route into the past. Quiet then counts from the end of
+	// their leases. It spares those that are young enough to be alive, or to have a call on its way.
 	ageSQL = `UPDATE payonce.idempotency_records SET updated_at = updated_at - interval '1 day'
-WHERE key_hash = $1 AND state = 'running' AND updated_at > now() - interval '1 day'`
+WHERE expires_at IS NULL AND route = $1 AND state = 'running' AND updated_at BETWEEN now() - interval '1 day' AND now() - $2::interval`
+	// activitySQL leaves out the attempts on one route, where listed records are tried for ever.
+	activitySQL = `SELECT count(*), count(expires_at), coalesce(sum(attempts) FILTER (WHERE route <> $1), 0), (SELECT count(*) FROM ledger)
+FROM payonce.idempotency_records`
 )
 
-// awaitRest waits until the processes have nothing left that they could finish. If that takes too long
-// it returns all the same, and the checker names what is left.
-func (j *job) awaitRest(ctx context.Context) error {
-	limit := restLeases * j.cluster.Lease
-	if !j.cluster.Hurry {
-		limit += cutOffWait
-	}
-	references := map[hashing.KeyHash]string{}
-	for _, p := range j.payouts {
-		references[hashing.Key(scope, p.Key)] = p.Key
-	}
-	// It looks twice, since a process that has just started may still have old requests in its socket.
-	for deadline, quiet := time.Now().Add(limit), 0; quiet < 2 && time.Now().Before(deadline); {
-		if !tasks.Sleep(ctx, j.cluster.Lease) {
-			return ctx.Err()
-		}
-		left, err := j.workLeft(ctx, references)
-		if err != nil {
-			return err
-		}
-		if quiet++; left > 0 {
-			quiet = 0
-		}
-	}
-	return nil
+// activity changes whenever a payout gets any further.
+type activity struct{ records, settled, attempts, postings, calls int }
+
+func (j *job) activity(ctx context.Context) (a activity, err error) {
+	a.calls = j.provider.allCalls()
+	err = j.cluster.Pool.QueryRow(ctx, activitySQL, recordRoute(checker.NeverResend)).Scan(&a.records, &a.settled, &a.attempts, &a.postings)
+	return a, err
 }
 
-// workLeft counts the records that are running or unfinished, but for those that must stay listed.
-func (j *job) workLeft(ctx context.Context, references map[hashing.KeyHash]string) (left int, _ error) {
+// awaitRest waits until the processes have nothing left that they could finish. If they stop getting any
+// nearer to that, it returns false, and the checker names what is left. It counts looks rather than
+// time, so that it waits longer when the machine is slow.
+func (j *job) awaitRest(ctx context.Context) (atRest bool, err error) {
+	limit := restLeases
+	if !j.cluster.Hurry {
+		limit += int(cutOffWait / j.cluster.Lease)
+	}
+	payouts := map[hashing.KeyHash]*checker.Payout{}
+	for _, p := range j.payouts {
+		payouts[hashing.Key(scope, p.Key)] = p
+	}
+	for fewest, looks := math.MaxInt, 0; looks < limit; looks++ {
+		var left int
+		left, err = j.workLeft(ctx, payouts)
+		switch {
+		case err != nil: // perhaps a time-out; it is returned if it lasts
+		case left == 0:
+			return true, nil
+		case left < fewest:
+			fewest, looks = left, 0
+		}
+		if !tasks.Sleep(ctx, j.cluster.Lease) {
+			return false, ctx.Err()
+		}
+	}
+	return false, err
+}
+
+// workLeft counts the records that are running or unfinished. Those that await an operator are left
+// out until the operator has begun. From then on it settles them.
+func (j *job) workLeft(ctx context.Context, payouts map[hashing.KeyHash]*checker.Payout) (left int, _ error) {
+	if j.cluster.Hurry {
+		if _, err := j.cluster.Pool.Exec(ctx, ageSQL, recordRoute(checker.Default), (handlerLeases+lagLeases)*j.cluster.Lease); err != nil {
+			return 0, err
+		}
+	}
 	unfinished, err := j.list(ctx, records.Filter{Unfinished: true})
 	if err != nil {
 		return 0, err
@@ -63,23 +85,17 @@ func (j *job) workLeft(ctx context.Context, references map[hashing.KeyHash]strin
 		return 0, err
 	}
 	for _, record := range unfinished {
-		switch {
-		case record.Route == recordRoute(checker.NeverResend) && askedInVain(record) && j.provider.cannotFind(references[record.KeyHash]):
+		switch p := payouts[record.KeyHash]; {
+		case p == nil || !j.awaitsOperator(record, p):
+		case !j.operating:
 			left--
-		case record.Route == recordRoute(checker.Default) && j.cluster.Hurry:
-			if _, err := j.cluster.Pool.Exec(ctx, ageSQL, record.KeyHash[:]); err != nil {
+		default:
+			if err := j.operate(ctx, record); err != nil {
 				return 0, err
 			}
 		}
 	}
 	return left, nil
-}
-
-// askedInVain reports whether a call is still in doubt after a later attempt than its own.
-func askedInVain(record records.Record) bool {
-	return slices.ContainsFunc(record.Begun, func(step records.BegunStep) bool {
-		return step.Name == sendStep && step.InDoubt && step.Attempt < record.Attempts
-	})
 }
 
 func (j *job) list(ctx context.Context, filter records.Filter) (all []records.Record, _ error) {

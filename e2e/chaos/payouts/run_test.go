@@ -36,6 +36,7 @@ func TestPayoutsSurviveEveryKindOfFault(t *testing.T) {
 	t.Log("\n", report)
 	require.NoError(t, report.Err())
 	require.Len(t, report.Faults, 16)
+	require.GreaterOrEqual(t, report.Counts[settledFinished], report.Counts[leftListed])
 }
 
 func TestTheCheckerSeesAnUnguardedRoutePayTwice(t *testing.T) {
