@@ -71,38 +71,57 @@ func Run(ctx context.Context, w Workload, cfg Config) (Report, error) {
 }
 
 // carryOut takes a job through its phases, and fills in the report as it goes.
-func carryOut(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Config, report *Report) (err error) {
-	last := time.Now()
-	ended := func(phase string) { report.Phases[phase], last = time.Since(last), time.Now() }
-
-	if report.Operations, report.Faults, err = load(ctx, c, w, job, cfg); err != nil {
-		return err
-	}
-	if err := c.AwaitReady(ctx); err != nil {
-		return err
-	}
-	ended("load")
-	if rester, ok := job.(Rester); ok {
-		if cfg.OnRest != nil {
-			cfg.OnRest()
-		}
-		if err := rester.Rest(ctx); err != nil {
+func carryOut(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Config, report *Report) error {
+	phases := []struct {
+		name string
+		run  func() error
+	}{
+		{"load", func() (err error) {
+			if report.Operations, report.Faults, err = load(ctx, c, w, job, cfg); err != nil {
+				return err
+			}
+			return c.AwaitReady(ctx)
+		}},
+		{"rest", func() error { return rest(ctx, job, cfg) }},
+		{"ask again", func() error {
+			askAgain(ctx, job, cfg.Clients, report.Operations)
+			return nil // even if ctx has ended, Check hands over the violations that were found at rest
+		}},
+		{"check", func() (err error) {
+			report.Findings, err = job.Check(ctx)
 			return err
-		}
-		ended("rest")
+		}},
 	}
+	for _, phase := range phases {
+		began := time.Now()
+		if err := phase.run(); err != nil {
+			return fmt.Errorf("in the phase %q: %w", phase.name, err)
+		}
+		report.Phases[phase.name] = time.Since(began)
+	}
+	return nil
+}
+
+func rest(ctx context.Context, job Job, cfg Config) error {
+	rester, ok := job.(Rester)
+	if !ok {
+		return nil
+	}
+	if cfg.OnRest != nil {
+		cfg.OnRest()
+	}
+	return rester.Rest(ctx)
+}
+
+func askAgain(ctx context.Context, job Job, clients, operations int) {
 	var next atomic.Int64
-	asClients(ctx, cfg.Clients, func(node int) bool {
+	asClients(ctx, clients, func(node int) bool {
 		i := int(next.Add(1)) - 1
-		if i < report.Operations {
+		if i < operations {
 			job.Settle(ctx, i, node)
 		}
-		return i < report.Operations
+		return i < operations
 	})
-	ended("ask again")
-	report.Findings, err = job.Check(ctx)
-	ended("check")
-	return err
 }
 
 // load runs operations and faults side by side, until there have been enough of both.
