@@ -2,7 +2,9 @@
 // the workload check what happened.
 //
 // Package cluster starts the processes, package faults breaks them, and package phone is their
-// clients. Package series keeps reports and adds them up. To add a workload, write a [Workload] (as in packages payouts, webhooks and payments) and list it in cmd.
+// clients. Package series keeps reports and adds them up.
+//
+// To add a workload, write a [Workload] (as in packages payouts, webhooks and payments) and list it in cmd.
 // A program or test that calls [Run] must call [Main] first:
 //
 //	chaos.Main(payouts.Workload())

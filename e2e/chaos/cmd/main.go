@@ -34,6 +34,7 @@ func main() {
 		{Workload: webhooks.Workload(), seeds: 1, operations: 20_000, faults: 60, clients: 96},
 		{Workload: payments.Workload(), seeds: 1, operations: 2_000, faults: 48, clients: 48},
 		{Workload: payouts.Unguarded(), seeds: 1, operations: 1_000, faults: 16, clients: 192, control: true},
+		{Workload: payouts.Unresumed(), seeds: 1, operations: 1_000, faults: 16, clients: 48, control: true},
 	}
 	var workloads []chaos.Workload
 	for _, p := range plans {
@@ -54,7 +55,7 @@ func run(plans []plan) error {
 	}
 	const own = " (default: the workload's own)"
 	var cfg chaos.Config
-	name := flag.String("workload", "", "one of "+strings.Join(names, ", ")+" (default: all but unguarded)")
+	name := flag.String("workload", "", "one of "+strings.Join(names, ", ")+" (default: all but the last two, which must fail)")
 	seeds := flag.Int("seeds", 0, "how many runs, each with the next seed and new servers"+own)
 	timeout := flag.Duration("timeout", 20*time.Minute, "the longest that one run may take")
 	parallel := flag.Int("parallel", 1, "how many runs may be under load at once")

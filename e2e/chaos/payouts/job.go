@@ -35,6 +35,13 @@ func Workload() chaos.Workload { return workload("payouts", routes...) }
 // Unguarded sends payouts to the default route's handler without the middleware. It must fail.
 func Unguarded() chaos.Workload { return workload("unguarded", unguarded) }
 
+// Unresumed is the payouts without a resumer. It must fail, by leaving records unfinished.
+func Unresumed() chaos.Workload {
+	w := workload("unresumed", routes...)
+	w.Serve = func(_ context.Context, env cluster.Env) (http.Handler, error) { return newAPI(env).router() }
+	return w
+}
+
 func workload(name string, routes ...checker.Route) chaos.Workload {
 	return chaos.Workload{Name: name, Serve: Serve, Start: func(ctx context.Context, c *cluster.Cluster, seed uint64) (chaos.Job, error) {
 		return start(ctx, c, seed, name, routes)
