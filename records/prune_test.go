@@ -93,6 +93,14 @@ func TestPruningSweepsOnlyAfterItsLastBatch(t *testing.T) {
 	require.Equal(t, sideRows{ids: 1}, f.sideRows())
 }
 
+func TestTheStoreSweepsByItself(t *testing.T) {
+	f := newEncryptingFixture(t)
+	f.leaveHalfDone(resumable("k"))
+	f.write(firstReleaseFinishes, "k")
+	f.another(f.url, records.Config{PruneInterval: 10 * time.Millisecond})
+	apitest.Eventually(t, "the sweep", func() bool { return f.sideRows() == sideRows{ids: 1} })
+}
+
 func TestPruningGoesOnWhileHandlersHoldTheWholePool(t *testing.T) {
 	f := newFixture(t)
 	f.addExpired(3)

@@ -59,7 +59,7 @@ func (cfg Config) check() error {
 // calls into shared round trips and commits, so a process should have one.
 type Store struct {
 	pool    *pgxpool.Pool
-	spare   *pgxpool.Pool // for renewals, and for results while pool is exhausted
+	spare   *pgxpool.Pool // for renewals, and for results and pruning while pool is exhausted
 	gate    *db.Gate      // pool, for claims and for reads that answer a request
 	keyring *encryption.Keyring
 	logger  *slog.Logger
@@ -77,8 +77,8 @@ type Store struct {
 }
 
 // Open checks the schema and starts pruning. Besides pool, the store opens up to four
-// connections of its own when it needs them, so that leases are renewed and results are stored
-// even while handlers hold all of pool.
+// connections of its own when it needs them, so that leases are renewed, results are stored and
+// pruning goes on even while handlers hold all of pool.
 func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
