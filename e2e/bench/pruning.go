@@ -24,7 +24,7 @@ const (
 	expiry = 500 * time.Millisecond
 	// pruningRounds is the length of the pruned run, in rounds. It is not split up, because pruning
 	// would catch up in the breaks.
-	pruningRounds  = 15
+	pruningRounds  = 10
 	backlogSamples = 30
 )
 
@@ -71,7 +71,7 @@ func leaveThreeSteps(c *gin.Context) {
 
 func (r *rig) pruning(ctx context.Context) error {
 	r.report.text("Records expire after %v, and one process prunes as often. It is under full load for %v without a break. "+
-		"The API that never prunes runs before and after it, for a fifth of that each time.", expiry, pruningRounds*r.round)
+		"The API that never prunes runs before and after it, for one round each time.", expiry, pruningRounds*r.round)
 	for _, pair := range [][2]string{{"kept", "pruned"}, {"kept-steps", "pruned-steps"}} {
 		if len(r.only) > 0 && !slices.Contains(r.only, pair[1]) {
 			continue
@@ -93,7 +93,7 @@ func (r *rig) comparePruning(ctx context.Context, keptName, prunedName string) e
 		return err
 	}
 	length := pruningRounds * r.round
-	before, err := r.measure(ctx, kept, r.clients, length/5, newKeys(kept))
+	before, err := r.measure(ctx, kept, r.clients, r.round, newKeys(kept))
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (r *rig) comparePruning(ctx context.Context, keptName, prunedName string) e
 		return err
 	}
 	pruned.stop()
-	after, err := r.measure(ctx, kept, r.clients, length/5, newKeys(kept))
+	after, err := r.measure(ctx, kept, r.clients, r.round, newKeys(kept))
 	if err != nil {
 		return err
 	}
