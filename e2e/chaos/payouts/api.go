@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -44,6 +45,8 @@ func newAPI(env cluster.Env) api {
 	}}
 }
 
+func firstBackoff(lease time.Duration) time.Duration { return lease / 5 }
+
 // Serve is the API and its resumer, as a [cluster.App].
 func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
 	a := newAPI(env)
@@ -52,7 +55,7 @@ func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
 		return nil, err
 	}
 	cfg := resume.Config{
-		Interval: env.Lease / 2, Backoff: env.Lease / 5, Quiet: quietLeases * env.Lease, Reconcile: a.reconcile,
+		Interval: env.Lease / 2, Backoff: firstBackoff(env.Lease), Quiet: quietLeases * env.Lease, Reconcile: a.reconcile,
 		Observe: func(_ context.Context, o resume.Observation) { a.Count(tries(o.Kind, o.Outcome)) },
 	}
 	for _, route := range routes {

@@ -15,8 +15,9 @@ const (
 	// cutOffWait is how long the library keeps an attempt that never reported its end from Reconcile,
 	// beyond its deadline. It may be alive, and still trying to save its response.
 	cutOffWait = 5 * time.Minute
-	// restLeases is how long nothing may finish. It leaves room for that deadline, and for back-offs that
-	// grew under the faults.
+	// longestBackoff is the library's limit on the pause between a record's tries.
+	longestBackoff = 5 * time.Minute
+	// restLeases is how long nothing may finish, beyond those two waits.
 	restLeases = 240
 )
 
@@ -52,16 +53,18 @@ func (j *job) awaitRest(ctx context.Context) (atRest bool, err error) {
 	for _, p := range j.payouts {
 		payouts[hashing.Key(scope, p.Key)] = p
 	}
-	for fewest, looks := math.MaxInt, 0; looks < limit; looks++ {
-		var left int
+	var backoff time.Duration // the longest that was seen
+	for fewest, looks := math.MaxInt, 0; looks < limit+int(backoff/j.cluster.Lease); looks++ {
+		var left work
 		left, err = j.workLeft(ctx, payouts)
 		switch {
 		case err != nil: // perhaps a time-out; it is returned if it lasts
-		case left == 0:
+		case left.records == 0:
 			return true, nil
-		case left < fewest:
-			fewest, looks = left, 0
+		case left.records < fewest:
+			fewest, looks = left.records, 0
 		}
+		backoff = max(backoff, j.backoffAfter(left.mostTries))
 		if !tasks.Sleep(ctx, j.cluster.Lease) {
 			return false, ctx.Err()
 		}
@@ -69,29 +72,39 @@ func (j *job) awaitRest(ctx context.Context) (atRest bool, err error) {
 	return false, err
 }
 
+// backoffAfter is the longest that a record may wait for its next try. One that met fault after fault
+// waits for minutes, and is not stuck.
+func (j *job) backoffAfter(tries int) time.Duration {
+	return min(firstBackoff(j.cluster.Lease)<<min(tries, 20), longestBackoff)
+}
+
+// work is what the processes have still to finish.
+type work struct{ records, mostTries int }
+
 // workLeft counts the records that are running or unfinished. Those that await an operator are left
 // out until the operator has begun. From then on it settles them.
-func (j *job) workLeft(ctx context.Context, payouts map[hashing.KeyHash]*checker.Payout) (left int, _ error) {
+func (j *job) workLeft(ctx context.Context, payouts map[hashing.KeyHash]*checker.Payout) (left work, _ error) {
 	if j.cluster.Hurry {
 		if _, err := j.cluster.Pool.Exec(ctx, ageSQL, recordRoute(checker.Default), (handlerLeases+lagLeases)*j.cluster.Lease); err != nil {
-			return 0, err
+			return work{}, err
 		}
 	}
 	unfinished, err := j.list(ctx, records.Filter{Unfinished: true})
 	if err != nil {
-		return 0, err
+		return work{}, err
 	}
-	if err := j.cluster.Pool.QueryRow(ctx, unsettledSQL).Scan(&left); err != nil {
-		return 0, err
+	if err := j.cluster.Pool.QueryRow(ctx, unsettledSQL).Scan(&left.records); err != nil {
+		return work{}, err
 	}
 	for _, record := range unfinished {
 		switch p := payouts[record.KeyHash]; {
 		case p == nil || !j.awaitsOperator(record, p):
+			left.mostTries = max(left.mostTries, record.Tries)
 		case !j.operating:
-			left--
+			left.records--
 		default:
 			if err := j.operate(ctx, record); err != nil {
-				return 0, err
+				return work{}, err
 			}
 		}
 	}
