@@ -31,7 +31,7 @@ const (
 // expiring is payonce with records that expire almost at once.
 type expiring struct{ steps, pruned bool }
 
-func (e expiring) build(s *service, ctx context.Context) (_ serveFunc, err error) { //nolint:revive // the shape of contender.build
+func (e expiring) build(s *service, ctx context.Context) (_ serveFunc, err error) {
 	if err := migrations.Up(ctx, s.pool); err != nil {
 		return nil, err
 	}
