@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +13,19 @@ import (
 	"github.com/payonce/payonce/e2e/chaos/faults"
 )
 
-// maxEncores bounds the extra faults of a kind that has hit nothing yet.
-const maxEncores = 5
+const (
+	// maxEncores bounds the extra faults of a kind that has hit nothing yet.
+	maxEncores = 5
+	// maxTopUps bounds the rounds of faults that make up for those that hit nothing.
+	maxTopUps = 20
+)
 
 // Config describes one run.
 type Config struct {
 	cluster.Config
 	Seed uint64
-	// Operations and Faults are minimums: the load goes on until the last fault is mended.
+	// Operations and Faults are minimums: the load goes on until the last fault is mended. A fault
+	// that hits nothing is made up for by another.
 	Operations, Faults int
 	// Clients is the number of operations under way at once.
 	Clients int
@@ -49,36 +53,75 @@ func Run(ctx context.Context, w Workload, cfg Config) (Report, error) {
 	}
 	defer job.Close()
 
-	var report Report
-	if report.Operations, report.Faults, err = load(ctx, c, w, job, cfg); err != nil {
-		return Report{}, errors.Join(err, c.Err())
+	report := Report{Phases: map[string]time.Duration{"start": time.Since(began)}}
+	err = carryOut(ctx, c, w, job, cfg, &report)
+	if crashes := c.Err(); crashes != nil {
+		report.Violations = append(report.Violations, crashes.Error())
 	}
-	if err := c.AwaitReady(ctx); err != nil {
-		return Report{}, err
-	}
-	if rester, ok := job.(Rester); ok {
-		if cfg.OnRest != nil {
-			cfg.OnRest()
+	if err != nil {
+		// A run that has failed must not pass for one that was merely cut short, and may be made again.
+		if len(report.Violations) == 0 {
+			return Report{}, err
 		}
-		if err := rester.Rest(ctx); err != nil {
-			return Report{}, errors.Join(err, c.Err())
-		}
+		report.Violations = append(report.Violations, "the run then broke off: "+err.Error())
 	}
-	var next atomic.Int64
-	asClients(ctx, cfg.Clients, func(node int) bool {
-		i := int(next.Add(1)) - 1
-		if i < report.Operations {
-			job.Settle(ctx, i, node)
-		}
-		return i < report.Operations
-	})
-	findings, err := job.Check(ctx)
-	if err := errors.Join(err, c.Err()); err != nil {
-		return Report{}, err
-	}
-	report.Findings, report.Took = findings, time.Since(began)
+	report.Took = time.Since(began)
 	report.Add(Report{Findings: Findings{Counts: c.Counts()}})
 	return report, nil
+}
+
+// carryOut takes a job through its phases, and fills in the report as it goes.
+func carryOut(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Config, report *Report) error {
+	phases := []struct {
+		name string
+		run  func() error
+	}{
+		{"load", func() (err error) {
+			if report.Operations, report.Faults, err = load(ctx, c, w, job, cfg); err != nil {
+				return err
+			}
+			return c.AwaitReady(ctx)
+		}},
+		{"rest", func() error { return rest(ctx, job, cfg) }},
+		{"ask again", func() error {
+			askAgain(ctx, job, cfg.Clients, report.Operations)
+			return nil // even if ctx has ended, Check hands over the violations that were found at rest
+		}},
+		{"check", func() (err error) {
+			report.Findings, err = job.Check(ctx)
+			return err
+		}},
+	}
+	for _, phase := range phases {
+		began := time.Now()
+		if err := phase.run(); err != nil {
+			return fmt.Errorf("in the phase %q: %w", phase.name, err)
+		}
+		report.Phases[phase.name] = time.Since(began)
+	}
+	return nil
+}
+
+func rest(ctx context.Context, job Job, cfg Config) error {
+	rester, ok := job.(Rester)
+	if !ok {
+		return nil
+	}
+	if cfg.OnRest != nil {
+		cfg.OnRest()
+	}
+	return rester.Rest(ctx)
+}
+
+func askAgain(ctx context.Context, job Job, clients, operations int) {
+	var next atomic.Int64
+	asClients(ctx, clients, func(node int) bool {
+		i := int(next.Add(1)) - 1
+		if i < operations {
+			job.Settle(ctx, i, node)
+		}
+		return i < operations
+	})
 }
 
 // load runs operations and faults side by side, until there have been enough of both.
@@ -109,6 +152,10 @@ func load(ctx context.Context, c *cluster.Cluster, w Workload, job Job, cfg Conf
 			return injector.Tallies()[k.Name].Bit > 0 && (!unseen || k.Target != "process")
 		})
 		err = injector.Run(ctx, faults.Plan(cfg.Seed+encore, idle, len(idle), 0))
+	}
+	for topUp := uint64(1); topUp <= maxTopUps && err == nil; topUp++ {
+		missed := max(cfg.Faults-faults.Total(injector.Tallies()).Bit, 0)
+		err = injector.Run(ctx, faults.Plan(cfg.Seed+topUp<<32, kinds, missed, 0))
 	}
 	if mended.Store(true); err != nil {
 		cancel()

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -38,8 +39,13 @@ type api struct {
 }
 
 func newAPI(env cluster.Env) api {
-	return api{env, providerClient{env.Settings[providerSetting], &http.Client{Timeout: 2 * env.Lease, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}}
+	return api{env, providerClient{
+		url: env.Settings[providerSetting], validFor: validLeases * env.Lease,
+		http: &http.Client{Timeout: 2 * env.Lease, Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
+	}}
 }
+
+func firstBackoff(lease time.Duration) time.Duration { return lease / 5 }
 
 // Serve is the API and its resumer, as a [cluster.App].
 func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
@@ -49,7 +55,7 @@ func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
 		return nil, err
 	}
 	cfg := resume.Config{
-		Interval: env.Lease / 2, Backoff: env.Lease / 5, Quiet: quietLeases * env.Lease, Reconcile: a.reconcile,
+		Interval: env.Lease / 2, Backoff: firstBackoff(env.Lease), Quiet: quietLeases * env.Lease, Reconcile: a.reconcile,
 		Observe: func(_ context.Context, o resume.Observation) { a.Count(tries(o.Kind, o.Outcome)) },
 	}
 	for _, route := range routes {
@@ -62,7 +68,7 @@ func Serve(_ context.Context, env cluster.Env) (http.Handler, error) {
 func (a api) router() (http.Handler, error) {
 	cfg := middleware.Config{
 		Store: a.Store, Locker: a.Locker, Scope: customer,
-		Lease: a.Lease, Wait: a.Lease, HandlerTimeout: 20 * a.Lease, Observe: a.observe,
+		Lease: a.Lease, Wait: a.Lease, HandlerTimeout: handlerLeases * a.Lease, Observe: a.observe,
 	}
 	once, onceErr := middleware.New(cfg)
 	cfg.Rerun, cfg.Resume = true, a.Store.Encrypts()

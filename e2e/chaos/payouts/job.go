@@ -35,6 +35,13 @@ func Workload() chaos.Workload { return workload("payouts", routes...) }
 // Unguarded sends payouts to the default route's handler without the middleware. It must fail.
 func Unguarded() chaos.Workload { return workload("unguarded", unguarded) }
 
+// Unresumed is the payouts without a resumer. It must fail, by leaving records unfinished.
+func Unresumed() chaos.Workload {
+	w := workload("unresumed", routes...)
+	w.Serve = func(_ context.Context, env cluster.Env) (http.Handler, error) { return newAPI(env).router() }
+	return w
+}
+
 func workload(name string, routes ...checker.Route) chaos.Workload {
 	return chaos.Workload{Name: name, Serve: Serve, Start: func(ctx context.Context, c *cluster.Cluster, seed uint64) (chaos.Job, error) {
 		return start(ctx, c, seed, name, routes)
@@ -45,7 +52,7 @@ type job struct {
 	cluster  *cluster.Cluster
 	seed     uint64
 	routes   []checker.Route
-	store    *records.Store // for an operator's lists; it changes nothing
+	store    *records.Store // the operator's
 	network  *phone.Network
 	provider *provider
 	server   *httptest.Server
@@ -53,9 +60,10 @@ type job struct {
 	mu      sync.Mutex
 	payouts map[int]*checker.Payout
 	counts  map[string]int
-	// These two are the checker's verdict from before any client came back.
-	leftListed map[string]bool
-	rested     []checker.Violation
+	// earlier is the checker's verdict from before any client came back.
+	earlier []checker.Violation
+	// operating says that the operator has begun, after which no record may stay listed.
+	operating bool
 }
 
 func start(ctx context.Context, c *cluster.Cluster, seed uint64, app string, routes []checker.Route) (*job, error) {
@@ -139,10 +147,6 @@ func (j *job) Settle(ctx context.Context, i, node int) {
 	p, req, rng := j.payout(i)
 	j.note(i, p, j.network.Ask(ctx, rng, node, req, triesAfterFaults, func(a phone.Answer) bool {
 		busy := a.Status == http.StatusTooManyRequests
-		if j.leftListed[p.Key] {
-			// Its handler has had the chance to send the call again, and more tries would change nothing.
-			return a.Final() || (a.Header.Get(runHeader) != "" && !busy && a.Status != checker.StatusInvalid)
-		}
 		return a.Final() || (!rerun(p.Route) && (doubtful(a) || busy))
 	}), false)
 }
