@@ -127,7 +127,9 @@ func TestAProgramCompilesOnlyWhatItUses(t *testing.T) {
 		for i := range packages {
 			packages[i] = module + "/" + packages[i]
 		}
-		out, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, packages...)...).CombinedOutput()
+		list := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, packages...)...)
+		list.Dir = root
+		out, err := list.CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return string(out)
 	}
