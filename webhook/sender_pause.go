@@ -123,7 +123,8 @@ func (p *endpointPauses) record(id endpointID, r reply, now time.Time) time.Dura
 		}
 	}
 	if until := now.Add(pause); pause > 0 && until.After(state.until) {
-		state.until, state.cause = until, r.err
+		// A probe that has just begun will now end during the pause, and so must not be waited for.
+		state.until, state.cause, state.probing = until, r.err, false
 	}
 	return max(state.until.Sub(now), 0)
 }

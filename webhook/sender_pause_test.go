@@ -80,3 +80,14 @@ func TestABusyEndpointsBacklogIsPutOffOnlyOnceItHasStalled(t *testing.T) {
 		require.ErrorContains(t, err, "postponed")
 	}
 }
+
+func TestAPauseThatIsLengthenedAsItsProbeBeginsGetsAnotherProbe(t *testing.T) {
+	t.Parallel()
+	p, id, start, busy := newEndpointPauses(), endpointID{}, time.Now(), reply{status: 429, retryAfter: time.Second}
+	end := start.Add(p.record(id, busy, start))
+	require.Zero(t, p.admit(id, end))
+	// An older request read the clock just before the pause ended, and got the mutex just after the probe.
+	p.record(id, busy, end.Add(-time.Microsecond))
+	p.record(id, reply{status: 200}, end.Add(time.Millisecond))
+	require.Zero(t, p.admit(id, end.Add(time.Hour)))
+}
