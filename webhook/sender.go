@@ -132,7 +132,7 @@ func (s *Sender) Send(ctx context.Context, d outbox.Delivery) error {
 	defer func() { release(answer.status/100 == 2, !time.Now().Before(timeUp)) }()
 
 	// Only now, since a pause may have begun during the wait for a slot.
-	id := endpointID(sha256.Sum256([]byte(req.URL.String())))
+	id := newEndpointID(req.URL.String(), endpoint.Secrets)
 	admitted := s.pauses.admit(id, time.Now())
 	switch {
 	case admitted.awaitProbe:

@@ -2,7 +2,9 @@ package webhook
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,9 +48,14 @@ func (r reply) askedPause() time.Duration {
 	return 0
 }
 
-// endpointID is a hash of the whole URL. The query counts, because a shared host may tell its
-// customers apart by that alone, and one that is gone must not pause the others.
+// endpointID is a hash of the whole URL and the secrets. A shared host may tell its customers apart by
+// the query or the signature alone, and one that is gone must not pause the others. Nor must a customer
+// who registers another's URL.
 type endpointID [sha256.Size]byte
+
+func newEndpointID(url string, secrets []string) endpointID {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q", url, slices.Sorted(slices.Values(secrets))))
+}
 
 // endpointPauses remembers the endpoints whose last request went unserved, and which of them are paused.
 type endpointPauses struct {

@@ -207,3 +207,20 @@ func TestSenderGivesAnEndpointThatTimedOutOneWorkerUntilItAnswers(t *testing.T) 
 	senderNext(t, posts)
 	senderNext(t, posts)
 }
+
+func TestOneCustomersPauseSparesAnotherWithTheSameURL(t *testing.T) {
+	t.Parallel()
+	url, posts := senderServer(t, func(n int64, w http.ResponseWriter, _ *http.Request) {
+		if n == 1 {
+			w.WriteHeader(http.StatusGone)
+		}
+	})
+	secrets := map[string]string{"left": senderOldSecret, "stays": senderSecret}
+	sender := senderTo(t, url, webhook.SenderConfig{Allow: senderLoopback(), Endpoint: func(_ context.Context, d outbox.Delivery) (webhook.Endpoint, error) {
+		return webhook.Endpoint{URL: url, Secrets: []string{secrets[d.Recipient]}}, nil
+	}})
+	require.ErrorContains(t, sender.Send(t.Context(), outbox.Delivery{ID: "msg_1", Recipient: "left"}), "410")
+	require.NoError(t, sender.Send(t.Context(), outbox.Delivery{ID: "msg_2", Recipient: "stays"}))
+	require.ErrorContains(t, sender.Send(t.Context(), outbox.Delivery{ID: "msg_3", Recipient: "left"}), "paused")
+	require.Len(t, posts, 2)
+}
