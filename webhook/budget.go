@@ -3,7 +3,9 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -30,6 +32,20 @@ func payloadCopies(pool *pgxpool.Pool) int64 {
 	return 4
 }
 
+// senderParty is whose share a body counts in until it is verified. With one share for all, anyone
+// could fill it with bodies that never end, and every real delivery would be refused.
+func senderParty(req *http.Request) string {
+	host, _, err := net.SplitHostPort(req.RemoteAddr)
+	if err != nil {
+		host = req.RemoteAddr // Middleware that reads a proxy's header leaves out the port.
+	}
+	addr, _ := netip.ParseAddr(host) // Senders without an address have one share.
+	if addr = addr.Unmap(); addr.Is6() {
+		addr = netip.PrefixFrom(addr, 64).Masked().Addr() // One machine has a whole /64.
+	}
+	return "from:" + addr.String()
+}
+
 // readBody reads the request's body into hold. It counts only the body, since the sender is not
 // verified yet, but does not start on one whose copies would find no room.
 func (r *Receiver) readBody(w http.ResponseWriter, req *http.Request, hold *budget.Hold) ([]byte, error) {
@@ -46,8 +62,8 @@ func (r *Receiver) readBody(w http.ResponseWriter, req *http.Request, hold *budg
 	return hold.ReadAll(http.MaxBytesReader(w, req.Body, limit), req.ContentLength, max(limit, limit+1))
 }
 
-// holdCopies makes room for the copies of a verified body. It takes the request out of the share of
-// unverified ones, so that those cannot crowd it out.
+// holdCopies makes room for the copies of a verified body. It takes the request out of its sender's
+// share, so that unverified bodies from the same address cannot crowd it out.
 func (r *Receiver) holdCopies(hold *budget.Hold, body []byte, first Event) bool {
 	return hold.Move("event:"+first.ID) && hold.Grow(int64(len(body))*(r.copies-1))
 }

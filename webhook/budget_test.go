@@ -3,8 +3,10 @@ package webhook_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -103,4 +105,51 @@ func TestALargeEventIsHandledFromItsFirstPayloadHoweverItComesBack(t *testing.T)
 	stored, err := r.inbox.Payload(t.Context(), "shop", "evt")
 	require.NoError(t, err)
 	require.True(t, string(stored) == body)
+}
+
+// stalledBody is the end of a body that never comes. It says when it is reached.
+type stalledBody struct {
+	reached chan<- bool
+	hangUp  <-chan struct{}
+}
+
+func (b stalledBody) Read([]byte) (int, error) {
+	b.reached <- true
+	<-b.hangUp
+	return 0, io.ErrUnexpectedEOF
+}
+
+func TestUnsignedBodiesThatStallLeaveRoomForOtherSenders(t *testing.T) {
+	t.Parallel()
+	r, hangUp := newRig(t, mode{tx: true}), make(chan struct{})
+	receiver := r.start(succeed, heldBytes(mib))
+	var stalled sync.WaitGroup
+	stall := func(from string, size int) (admitted bool) {
+		reached := make(chan bool, 2)
+		req := httptest.NewRequest("POST", "/", io.MultiReader(strings.NewReader(strings.Repeat("x", size)), stalledBody{reached, hangUp}))
+		req.RemoteAddr = from
+		stalled.Go(func() {
+			serve(receiver, req)
+			reached <- false
+		})
+		return receive(t, reached)
+	}
+	fill := func(from string) (admitted int) {
+		for _, size := range []int{20 << 10, 0} {
+			for stall(fmt.Sprintf(from, admitted+1), size) {
+				admitted++
+			}
+		}
+		return admitted
+	}
+	end := sync.OnceFunc(func() { close(hangUp); stalled.Wait() })
+	defer end()
+
+	fill("198.51.100.1:%d")
+	require.Equal(t, 200, post(receiver, "evt-1", "{}").Code)
+	fill("[2001:db8::%d]:1") // One machine has a whole /64.
+	require.Equal(t, 200, post(receiver, "evt-2", strings.Repeat("x", 20<<10)).Code)
+
+	end()
+	require.Equal(t, 200, post(receiver, "evt-3", strings.Repeat("x", mib/2)).Code)
 }

@@ -110,7 +110,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	// The work goes on after the provider hangs up. Otherwise a handler that is slower than the
 	// provider's time-out would never finish.
 	ctx, started := context.WithoutCancel(req.Context()), time.Now()
-	hold := r.budget.Hold("")
+	hold := r.budget.Hold(senderParty(req))
 	defer hold.Release()
 	events, refusal := r.verify(w, req, &hold)
 	if refusal.err == nil {
