@@ -15,6 +15,9 @@ const (
 	// events to get on with, and this one will come up again. It is a little over the outbox's poll
 	// interval, so that the events that do wait keep the account busy until the next are fetched.
 	backgroundWait = 250 * time.Millisecond
+	// patienceDivisor lets a queued event wait in Postgres for a tenth of its age, if that is longer. Each try
+	// starts at the back of the lock's queue, so a short wait would never get a lock that is always in demand.
+	patienceDivisor = 10
 	// lookUpAfter is how long a delivery waits for its account before it checks that it is not a
 	// duplicate, which needs no account. Most waits are shorter, and are spared the query.
 	lookUpAfter = 50 * time.Millisecond
@@ -28,6 +31,8 @@ type accountWait struct {
 	err      error     // a panic in Config.Account, which fails the attempt
 	deadline time.Time // when to stop waiting for it
 	leave    func()    // lets the account's next event go on; may be called again
+	// lockDeadline is when to stop waiting in Postgres. It may be later, since permits keep such waits few.
+	lockDeadline time.Time
 }
 
 // awaitAccount waits, without a connection, until the receiver's earlier events of the same account
@@ -40,6 +45,7 @@ func (r *Receiver) awaitAccount(ctx context.Context, j *job, assumedNew bool) (a
 		maxDelay = limit
 	}
 	account := accountWait{deadline: time.Now().Add(limit), leave: func() {}}
+	account.lockDeadline = time.Now().Add(min(max(limit, j.queuedFor/patienceDivisor), r.cfg.Wait))
 	account.name, account.err = r.account(j.Event)
 	if account.name == "" {
 		return account, result{}

@@ -60,7 +60,7 @@ func (p permits) lockArgs(account string) []any {
 
 // lockAccount locks the account until tx ends, or returns errAccountBusy.
 func (r *Receiver) lockAccount(ctx context.Context, tx pgx.Tx, account accountWait) error {
-	wait := max(time.Until(account.deadline), time.Millisecond)
+	wait := max(time.Until(account.lockDeadline), time.Millisecond)
 	ctx, cancel := context.WithTimeout(ctx, wait+db.RoundTripTimeout)
 	defer cancel()
 	var locked bool

@@ -174,3 +174,22 @@ func TestAHandlerThatNeverReturnsDoesNotKeepItsAccount(t *testing.T) {
 		receive(t, stuck)
 	}
 }
+
+func TestAnOldQueuedEventKeepsItsPlaceAtALockThatIsNeverFree(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mode{tx: true, queued: true})
+	r.exec(`ALTER TABLE payonce.river_job ALTER created_at SET DEFAULT now() - interval '1 hour'`)
+	receiver := r.start(succeed, byAccount(r.sharedPool(), new(atomic.Int64)))
+	unlock := r.lockAccounts("hot")
+	defer unlock()
+	const flood = 8 // twice the rig's workers
+	for n := range flood {
+		require.Equal(t, 200, post(receiver, fmt.Sprint("hot/", n), "{}").Code)
+	}
+	// If it left the lock's queue sooner, an application that holds the lock for a second at a time could keep it out for ever.
+	r.until("a patient waiter", func() bool { return r.count(lockWaiters+` AND query_start < now() - interval '1 second'`) == 1 })
+	require.Equal(t, 200, post(receiver, "cold/1", "{}").Code)
+	r.await(webhook.StatusDone, 1)
+	unlock()
+	r.await(webhook.StatusDone, flood+1)
+}
