@@ -134,13 +134,13 @@ func TestUnsignedBodiesThatStallLeaveRoomForOtherSenders(t *testing.T) {
 		})
 		return receive(t, reached)
 	}
-	fill := func(from string) (admitted int) {
+	fill := func(from string) {
+		n := 1
 		for _, size := range []int{20 << 10, 0} {
-			for stall(fmt.Sprintf(from, admitted+1), size) {
-				admitted++
+			for stall(fmt.Sprintf(from, n), size) {
+				n++
 			}
 		}
-		return admitted
 	}
 	end := sync.OnceFunc(func() { close(hangUp); stalled.Wait() })
 	defer end()
