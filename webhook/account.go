@@ -15,7 +15,7 @@ const (
 	// events to get on with, and this one will come up again. It is a little over the outbox's poll
 	// interval, so that the events that do wait keep the account busy until the next are fetched.
 	backgroundWait = 250 * time.Millisecond
-	// patienceDivisor lets a queued event wait in Postgres for a tenth of its age, if that is longer. Each try
+	// patienceDivisor lets a stored event wait in Postgres for a tenth of its age, if that is longer. Each try
 	// starts at the back of the lock's queue, so a short wait would never get a lock that is always in demand.
 	patienceDivisor = 10
 	// lookUpAfter is how long a delivery waits for its account before it checks that it is not a
@@ -45,7 +45,7 @@ func (r *Receiver) awaitAccount(ctx context.Context, j *job, assumedNew bool) (a
 		maxDelay = limit
 	}
 	account := accountWait{deadline: time.Now().Add(limit), leave: func() {}}
-	account.lockDeadline = time.Now().Add(min(max(limit, j.queuedFor/patienceDivisor), r.cfg.Wait))
+	account.lockDeadline = time.Now().Add(min(max(limit, j.age/patienceDivisor), r.cfg.Wait))
 	account.name, account.err = r.account(j.Event)
 	if account.name == "" {
 		return account, result{}

@@ -178,7 +178,7 @@ func TestAHandlerThatNeverReturnsDoesNotKeepItsAccount(t *testing.T) {
 func TestAnOldQueuedEventKeepsItsPlaceAtALockThatIsNeverFree(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, mode{tx: true, queued: true})
-	r.exec(`ALTER TABLE payonce.river_job ALTER created_at SET DEFAULT now() - interval '1 hour'`)
+	r.exec(`ALTER TABLE payonce.processed_events ALTER received_at SET DEFAULT now() - interval '1 hour'`)
 	receiver := r.start(succeed, byAccount(r.sharedPool(), new(atomic.Int64)))
 	unlock := r.lockAccounts("hot")
 	defer unlock()
@@ -192,4 +192,25 @@ func TestAnOldQueuedEventKeepsItsPlaceAtALockThatIsNeverFree(t *testing.T) {
 	r.await(webhook.StatusDone, 1)
 	unlock()
 	r.await(webhook.StatusDone, flood+1)
+}
+
+func TestAnOldEventsReplayKeepsItsPlaceAtALockThatIsNeverFree(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mode{tx: true})
+	var tries atomic.Int32
+	receiver := r.start(func(context.Context, webhook.Event) error {
+		if tries.Add(1) == 1 {
+			return context.Canceled
+		}
+		return nil
+	}, byAccount(r.sharedPool(), new(atomic.Int64)))
+	require.Equal(t, 503, post(receiver, "hot/1", "{}").Code)
+	r.exec(`UPDATE payonce.processed_events SET received_at = now() - interval '1 hour'`)
+	unlock := r.lockAccounts("hot")
+	defer unlock()
+	_, err := r.inbox.Replay(t.Context(), webhook.Filter{ID: "hot/1"})
+	require.NoError(t, err)
+	r.until("a patient waiter", func() bool { return r.count(lockWaiters+` AND query_start < now() - interval '1 second'`) == 1 })
+	unlock()
+	r.await(webhook.StatusDone, 1)
 }

@@ -72,8 +72,8 @@ type Config struct {
 	Lease time.Duration
 	// Wait bounds the wait for a busy Account, a worker's wait for its turn at the Pool, and
 	// the retries of serialization failures. Default 5 s, as providers hang up after about ten.
-	// A worker or a replay waits for an Account for 250 ms, and comes back to it later. A queued
-	// HandleTx waits for the lock for a tenth of its message's age if that is longer, up to Wait.
+	// A worker or a replay waits for an Account for 250 ms, and comes back to it later. For a
+	// HandleTx it waits for the lock for a tenth of the event's age if that is longer, up to Wait.
 	Wait time.Duration
 	// ReplayInterval is how often the receiver looks for replays that [Inbox.Replay] asked for.
 	// Default 5 s. Negative leaves them to other processes.

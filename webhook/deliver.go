@@ -127,7 +127,7 @@ type storedEvent struct {
 // loadSQL gets a payload's length without reading the payload.
 const loadSQL = `
 SELECT ` + statusSQL + `, ticket, coalesce(queued_at > now() - interval '1 minute', false),
-	event_type, payload_hash, octet_length(payload),
+	now() - received_at, event_type, payload_hash, octet_length(payload),
 	CASE WHEN status <> 'done' AND octet_length(payload) <= ` + maxUncountedSQL + ` THEN payload END
 FROM payonce.processed_events WHERE source = $1 AND event_id = $2`
 
@@ -139,7 +139,7 @@ func (r *Receiver) load(ctx context.Context, id string, hold *budget.Hold) (*sto
 	e.sealedPayload = []byte{}
 	var stored []byte
 	err := readEvent(ctx, r.write, loadSQL, e.Event,
-		&e.status, &e.ticket, &e.recentlyQueued, &e.Type, &e.sealedDigest, &e.payloadBytes, &stored)
+		&e.status, &e.ticket, &e.recentlyQueued, &e.age, &e.Type, &e.sealedDigest, &e.payloadBytes, &stored)
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ type job struct {
 	started time.Time
 	// background says that a worker or a replay has the event, and no provider is waiting.
 	background bool
-	queuedFor  time.Duration // the age of its outbox message, if a worker has it
+	age        time.Duration // since it was first received; zero unless it was loaded
 	digest     [sha256.Size]byte
 	// The stored forms. The digest is sealed too, or it would confirm a guess at the payload.
 	sealedPayload, sealedDigest []byte

@@ -109,7 +109,7 @@ func (r *Receiver) handleQueued(ctx context.Context, d outbox.Delivery) error {
 	if err != nil {
 		res = internalFailure(err)
 	} else {
-		e.background, e.queuedFor = true, time.Since(d.CreatedAt)
+		e.background = true
 		res = r.attempt(ctx, e)
 	}
 	if res.noRoom() {
