@@ -135,8 +135,8 @@ func (t table) observe(ctx context.Context, to metric.Observer, timeout time.Dur
 		otel.Handle(fmt.Errorf("telemetry: %w", err))
 		return 0
 	}
-	for i, gauge := range t.gauges {
-		to.ObserveFloat64(gauge, values[i])
+	for i, value := range values {
+		to.ObserveFloat64(t.gauges[i], value)
 	}
 	return 1
 }
@@ -162,8 +162,13 @@ func (t Tables) readOutbox(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+	values := []float64{float64(c.Waiting), float64(c.Dead), c.Lag.Seconds()}
 	vacuumLag, err := t.Outbox.VacuumLag(ctx)
-	return []float64{float64(c.Waiting), float64(c.Dead), c.Lag.Seconds(), float64(vacuumLag)}, err
+	if err != nil { // some hosts hide pg_stat_activity, and the other gauges are still right
+		otel.Handle(fmt.Errorf("telemetry: %w", err))
+		return values, nil
+	}
+	return append(values, float64(vacuumLag)), nil
 }
 
 func readAttention(t attention.Table, pool *pgxpool.Pool) func(context.Context) ([]float64, error) {

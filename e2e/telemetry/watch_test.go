@@ -88,6 +88,18 @@ func TestGaugesAndCountersFollowTheOutbox(t *testing.T) {
 	assert.InDelta(t, 3600, got["outbox.try.delay.sum{topic=bad}"], 300)
 }
 
+func TestARoleThatMayNotSeeSessionsLosesOnlyTheVacuumGauge(t *testing.T) {
+	r := newRig(t)
+	r.watch(telemetry.Tables{Outbox: r.outbox("good")})
+	require.Contains(t, r.collect(), "outbox.vacuum_lag{}")
+
+	// The tests' role is a superuser, from whom nothing can be revoked.
+	r.Exec(`SET allow_system_table_mods = on; ALTER VIEW pg_stat_activity RENAME TO pg_hidden`)
+	got := r.collect()
+	assert.Subset(t, got, values{"table.up{table=outbox}": 1, "outbox.waiting{}": 1})
+	assert.NotContains(t, got, "outbox.vacuum_lag{}")
+}
+
 func TestASilentDatabaseHidesOnlyItsOwnGauges(t *testing.T) {
 	r := newRig(t)
 	url, proxy := testenv.ProxyURL(t, r.URL)
