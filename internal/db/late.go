@@ -3,10 +3,13 @@ package db
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/multitracer"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -15,8 +18,18 @@ import (
 // they treat it alone, which [Tx.BeginLate] needs. Under the simple protocol one call may hold several
 // statements, and a tracer that knows no batches would miss the statement.
 func CanBeginLate(cfg *pgx.ConnConfig) bool {
-	_, tracesBatches := cfg.Tracer.(pgx.BatchTracer)
-	return cfg.DefaultQueryExecMode != pgx.QueryExecModeSimpleProtocol && (cfg.Tracer == nil || tracesBatches)
+	return cfg.DefaultQueryExecMode != pgx.QueryExecModeSimpleProtocol && !missesBatches(cfg.Tracer)
+}
+
+// missesBatches looks inside pgx's multitracer, which has the methods for batches whatever it combines.
+func missesBatches(tracer pgx.QueryTracer) bool {
+	switch tracer := tracer.(type) {
+	case *multitracer.Tracer:
+		return slices.ContainsFunc(tracer.QueryTracers, missesBatches)
+	case nil, pgx.BatchTracer:
+		return false
+	}
+	return true
 }
 
 // lateTx is a transaction that has its connection, and begins when it is first used. If that use is a
@@ -54,6 +67,28 @@ func (l *lateTx) begun() pgx.Tx {
 		l.reconnect(err)
 	}
 	return l.tx
+}
+
+// statements is what a transaction and a connection have in common.
+type statements interface {
+	Begin(ctx context.Context) (pgx.Tx, error)
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
+	CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource) (int64, error)
+	Prepare(ctx context.Context, name, sql string) (*pgconn.StatementDescription, error)
+}
+
+// target is where the next statement goes: to the transaction, or to its connection once that is closed.
+// If it broke during the first statement, pgx's transaction says only "tx is closed". That would be taken
+// for the function's own refusal, while a broken connection is known to be no answer.
+func (l *lateTx) target() statements {
+	tx := l.begun()
+	if conn := tx.Conn(); conn.IsClosed() {
+		return conn
+	}
+	return tx
 }
 
 // reconnect begins on another connection, as after a restart, which leaves dead ones in the pool. Nothing
@@ -96,8 +131,9 @@ func (l *lateTx) beginWith(ctx context.Context, sql string, args []any) (pgx.Bat
 	}
 	_ = results.Close()
 	switch {
-	case conn.IsClosed() && ctx.Err() != nil:
-		// Postgres answers a batch all at once, so this is the statement that took too long.
+	case conn.IsClosed() && (ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)):
+		// Postgres answers a batch all at once, so this is the statement that took too long. The limit
+		// may be a tracer's, which ctx does not show.
 		return nil, err
 	case !conn.IsClosed() && conn.PgConn().TxStatus() == 'I':
 		// The statement could not be prepared. Inside the transaction it fails again, and aborts it.
@@ -142,14 +178,14 @@ func (t neverBegun) Conn() *pgx.Conn { return t.conn }
 
 func (l *lateTx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
 	if len(args) == 0 { // pgx then uses the simple protocol, which allows several statements
-		return l.begun().Exec(ctx, sql)
+		return l.target().Exec(ctx, sql)
 	}
 	results, err := l.beginWith(ctx, sql, args)
 	switch {
 	case err != nil:
 		return pgconn.CommandTag{}, err
 	case results == nil:
-		return l.begun().Exec(ctx, sql, args...)
+		return l.target().Exec(ctx, sql, args...)
 	}
 	tag, err := results.Exec()
 	return tag, cmp.Or(err, results.Close())
@@ -161,7 +197,7 @@ func (l *lateTx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, 
 	case err != nil:
 		return pgx.FailedBatchResults(&pgx.Batch{}, err).Query()
 	case results == nil:
-		return l.begun().Query(ctx, sql, args...)
+		return l.target().Query(ctx, sql, args...)
 	}
 	rows, err := results.Query()
 	first := &firstRows{Rows: rows, results: results}
@@ -177,27 +213,27 @@ func (l *lateTx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row 
 	case err != nil:
 		return pgx.FailedBatchResults(&pgx.Batch{}, err).QueryRow()
 	case results == nil:
-		return l.begun().QueryRow(ctx, sql, args...)
+		return l.target().QueryRow(ctx, sql, args...)
 	}
 	return firstRow{results}
 }
 
-func (l *lateTx) Begin(ctx context.Context) (pgx.Tx, error) { return l.begun().Begin(ctx) }
+func (l *lateTx) Begin(ctx context.Context) (pgx.Tx, error) { return l.target().Begin(ctx) }
 func (l *lateTx) Commit(ctx context.Context) error          { return l.begun().Commit(ctx) }
 func (l *lateTx) Rollback(ctx context.Context) error        { return l.begun().Rollback(ctx) }
 func (l *lateTx) LargeObjects() pgx.LargeObjects            { return l.begun().LargeObjects() }
 func (l *lateTx) Conn() *pgx.Conn                           { return l.begun().Conn() }
 
 func (l *lateTx) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
-	return l.begun().SendBatch(ctx, b)
+	return l.target().SendBatch(ctx, b)
 }
 
 func (l *lateTx) CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource) (int64, error) {
-	return l.begun().CopyFrom(ctx, table, columns, rows)
+	return l.target().CopyFrom(ctx, table, columns, rows)
 }
 
 func (l *lateTx) Prepare(ctx context.Context, name, sql string) (*pgconn.StatementDescription, error) {
-	return l.begun().Prepare(ctx, name, sql)
+	return l.target().Prepare(ctx, name, sql)
 }
 
 // firstRow is the row of a statement that went with BEGIN.

@@ -8,11 +8,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/multitracer"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/querytimeout"
 	"github.com/payonce/payonce/internal/testsupport/testenv"
 )
 
@@ -42,7 +45,7 @@ func newTable(t *testing.T, url string, opts ...func(*pgxpool.Config)) *pgxpool.
 // kind is what a caller can tell from an error, short of its text.
 func kind(err error) string {
 	return fmt.Sprint(err != nil, db.Code(err), errors.Is(err, pgx.ErrNoRows), errors.Is(err, context.DeadlineExceeded),
-		errors.Is(err, context.Canceled), errors.Is(err, db.ErrNotBegun))
+		errors.Is(err, context.Canceled), errors.Is(err, db.ErrNotBegun), errors.Is(err, pgconn.ErrConnClosed), errors.Is(err, pgx.ErrTxClosed))
 }
 
 // A use is the first thing that a function does with its transaction. It returns what it saw.
@@ -98,6 +101,7 @@ func uses() map[string]use {
 		"Exec of ROLLBACK":            exec(`ROLLBACK`),
 		"Exec that times out":         within(200*time.Millisecond, exec(`SELECT pg_sleep($1)`, 20)),
 		"Exec that is too late":       within(0, exec(insertSQL, 1)),
+		"Exec that is terminated":     exec(`SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep($1)`, 20),
 		"QueryRow":                    queryRow(insertSQL, 1),
 		"QueryRow of no row":          queryRow(`SELECT n FROM t`),
 		"QueryRow that fails":         queryRow(insertSQL, -1),
@@ -212,7 +216,32 @@ func TestBeginSharesTheFirstStatementsRoundTrip(t *testing.T) {
 
 	assert.True(t, db.CanBeginLate(&pgx.ConnConfig{Tracer: &count}))
 	assert.False(t, db.CanBeginLate(&pgx.ConnConfig{Tracer: &queryTracer{}}))
+	assert.True(t, db.CanBeginLate(&pgx.ConnConfig{Tracer: multitracer.New(&count)}))
+	assert.False(t, db.CanBeginLate(&pgx.ConnConfig{Tracer: multitracer.New(&count, multitracer.New(&queryTracer{}))}))
 	assert.False(t, db.CanBeginLate(&pgx.ConnConfig{DefaultQueryExecMode: pgx.QueryExecModeSimpleProtocol}))
+}
+
+func TestAFirstStatementThatATracerTimesOutIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	var count trips
+	pool := testenv.Pool(t, testenv.OwnDatabaseURL(t), func(cfg *pgxpool.Config) {
+		cfg.ConnConfig.Tracer = multitracer.New(&count, statementLimit{querytimeout.Tracer(200 * time.Millisecond)})
+	})
+	count = trips{}
+	err := db.Transact(t.Context(), pool, late, func(tx pgx.Tx) error {
+		_, err := tx.Exec(t.Context(), `SELECT pg_sleep($1)`, 20)
+		return err
+	})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Equal(t, 1, count.batches+count.queries)
+}
+
+// statementLimit hides a tracer's other methods, so that connecting has no limit.
+type statementLimit struct{ statementTracer }
+
+type statementTracer interface {
+	pgx.QueryTracer
+	pgx.BatchTracer
 }
 
 func TestALateBeginOnADeadConnectionMovesToAnother(t *testing.T) {
