@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -43,8 +44,19 @@ func atOnce(proxy *testenv.Proxy, calls int, call func(i int)) {
 	done.Wait()
 }
 
+// A mark is told from a result by a NULL in an array, and each of these modes encodes that in its own way.
 func TestABatchOfStepWritesStoresWhatEachWouldAlone(t *testing.T) {
-	f := newFixture(t)
+	t.Parallel()
+	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol} {
+		t.Run(mode.String(), func(t *testing.T) {
+			f := newFixture(t)
+			inMode := func(cfg *pgxpool.Config) { cfg.ConnConfig.DefaultQueryExecMode = mode }
+			checkMixedBatch(t, f.another(f.url, records.Config{PruneInterval: -1}, inMode))
+		})
+	}
+}
+
+func checkMixedBatch(t *testing.T, f *fixture) {
 	c := f.claims(4)
 	require.NoError(t, c[3].MarkStep(t.Context(), "sent", true))
 	require.NoError(t, c[3].MarkStep(t.Context(), "other", true))
