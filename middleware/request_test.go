@@ -215,6 +215,18 @@ func TestABodyReadByAnEarlierMiddlewareIsNeverTakenForEmpty(t *testing.T) {
 	w.RequireRuns(2)
 }
 
+func TestWhatScopeDoesToAParsedFormIsNoPartOfTheRequest(t *testing.T) {
+	w := apitest.New(t)
+	parse := []gin.HandlerFunc{func(c *gin.Context) { c.PostForm("csrf") }}
+	changing := w.Start(options{Before: parse, Config: config{Scope: func(c *gin.Context) string {
+		c.Request.PostForm.Set("checked_by", "this instance")
+		return "alice"
+	}}}, apitest.Created)
+	form := request{Key: "k", Body: "amount=10", Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
+	first := w.Start(options{Before: parse}, apitest.Created).Do(form).RequireFresh(t, 201)
+	changing.Do(form).RequireReplayOf(t, first)
+}
+
 func TestAnEmptyScopeIsTheServersMistake(t *testing.T) {
 	w := apitest.New(t)
 	api := w.Start(options{}, apitest.Created)

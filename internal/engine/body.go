@@ -33,6 +33,11 @@ type requestBody struct {
 	bad       *rejection
 	unmute    func() // set if Scope has met bad
 
+	// earlier is what middleware before the guard has kept of a body that it read. It is taken before Scope
+	// is called, which could change it, and with it the fingerprint.
+	earlier    []byte
+	hasEarlier bool
+
 	data   []byte
 	reader bytes.Reader
 }
@@ -48,6 +53,10 @@ func (e *Engine) openBody(x Exchange, resumption *Resumption, hold *budget.Hold)
 		return nil, &rejection{refusal: bodyTooLarge()}
 	}
 	b.source, b.announced = r.Body, announcesBody(r)
+	b.earlier, b.hasEarlier = x.SavedBody()
+	if !b.hasEarlier && len(r.PostForm) > 0 && r.MultipartForm == nil {
+		b.earlier, b.hasEarlier = []byte(r.PostForm.Encode()), true
+	}
 	return b, nil
 }
 
@@ -125,21 +134,19 @@ func (b *requestBody) load() {
 
 // read returns the whole body, even if earlier middleware has read and saved it.
 func (b *requestBody) read() (body []byte, _ *rejection) {
-	r := b.x.Request()
 	var err error
 	if b.source != nil {
-		body, err = b.hold.ReadAll(b.source, r.ContentLength, b.limit+1)
+		body, err = b.hold.ReadAll(b.source, b.x.Request().ContentLength, b.limit+1)
 	}
 	if errors.Is(err, budget.ErrFull) {
 		b.drain()
 		return nil, &rejection{refusal: overloaded()}
 	}
 	fromClient := len(body) > 0
-	if saved, ok := b.x.SavedBody(); ok && !fromClient {
-		body, err = saved, nil
-	} else if !fromClient && len(r.PostForm) > 0 && r.MultipartForm == nil {
-		body, err = []byte(r.PostForm.Encode()), nil // earlier middleware has parsed it
+	if b.hasEarlier && !fromClient {
+		body, err = b.earlier, nil
 	}
+	b.earlier = nil
 	_, overOuterLimit := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case overOuterLimit || int64(len(body)) > b.limit:
