@@ -11,7 +11,7 @@ import (
 	"github.com/payonce/payonce/resume"
 )
 
-func TestAResumedRequestIsCountedAndNeverRefusedForRoom(t *testing.T) {
+func TestAResumedRequestIsCountedAndNeverRefusedForRoomOrATurn(t *testing.T) {
 	onBothAdapters(t, func(t *testing.T, r *rig) {
 		const full, size = 1 << 30, 500_000
 		large, gate := request{Key: "k", Body: strings.Repeat("x", size)}, apitest.NewGate(t)
@@ -23,6 +23,11 @@ func TestAResumedRequestIsCountedAndNeverRefusedForRoom(t *testing.T) {
 		others := in.Store.Budget().Hold("alice")
 		others.Force(full)
 		in.Do(large).RequireRefusal(t, 503, "idempotency_overloaded").RequireRetry(t, "true")
+		for range 4 { // as many turns as there can be
+			if done, err := in.Store.Budget().Fingerprints.Take(t.Context(), "alice", 0); err == nil {
+				t.Cleanup(done)
+			}
+		}
 
 		in.resume(t, resume.Config{})
 		gate.Entered()

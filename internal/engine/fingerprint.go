@@ -47,6 +47,9 @@ func (e *Engine) fingerprint(ctx context.Context, described hashing.Request, key
 }
 
 func (e *Engine) awaitTurn(ctx context.Context, described hashing.Request, body *requestBody) (done func(), err error) {
+	if body.resumed { // a flood must not keep its payout from ending, and the resumer's workers are few
+		return func() {}, nil
+	}
 	if described.ContentEncoding != "" {
 		assumed := min(assumedExpansion, described.MaxBytes)
 		if !body.count(assumed) {
