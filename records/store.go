@@ -44,8 +44,8 @@ type Config struct {
 	// in memory. Further ones are refused at once. Default 10,000.
 	MaxWaiters int
 	// MaxHeldBytes bounds the bodies that this process holds for guarded requests and their
-	// responses. Past it requests get 503, and their keys stay unused. One scope gets at most half,
-	// and one body of any allowed size always fits. Default 256 MiB.
+	// responses. Past it requests and replays get 503, and a new key stays unused. One scope gets at
+	// most half, and one body of any allowed size always fits. Default 256 MiB.
 	MaxHeldBytes int64
 	// Keyring encrypts responses and step results. Routes with Resume need it, for their
 	// requests. Default: none.
