@@ -47,6 +47,7 @@ type Claim struct {
 	attempt int32
 	// continues says that the claim is for a record that may have had an effect, and for no other.
 	continues   bool
+	unshared    bool // see batch.WithUnshared
 	earlier     history
 	failedSteps []BegunStep
 	watchdog    *watchdog.Watchdog
@@ -55,12 +56,12 @@ type Claim struct {
 // Attempt counts the record's claims, from 1.
 func (c *Claim) Attempt() int { return int(c.attempt) }
 
-func (s *Store) newClaim(req Request) (_ *Claim, err error) {
+func (s *Store) newClaim(ctx context.Context, req Request) (_ *Claim, err error) {
 	if req.Lease <= 0 || req.Retention <= 0 || req.RerunWindow < 0 {
 		return nil, errors.New("records: Request.Lease and Retention must be positive, and RerunWindow not negative")
 	}
 	req.Scope, req.Route = db.Text(req.Scope), db.Text(req.Route)
-	c := &Claim{store: s, req: req, owner: newToken(max(req.TimeLimit, 0)), attempt: 1}
+	c := &Claim{store: s, req: req, owner: newToken(max(req.TimeLimit, 0)), attempt: 1, unshared: batch.Unshared(ctx)}
 	if req.Saved != nil {
 		c.sealed, err = s.sealRequest(req)
 	}
@@ -73,7 +74,7 @@ func (s *Store) newClaim(req Request) (_ *Claim, err error) {
 // It takes at most a few seconds, and outlasts ctx: a claim dropped halfway would be an unknown
 // outcome for a handler that never ran.
 func (s *Store) Claim(ctx context.Context, req Request) (*Claim, Found, error) {
-	c, err := s.newClaim(req)
+	c, err := s.newClaim(ctx, req)
 	if err != nil {
 		return nil, Found{}, err
 	}

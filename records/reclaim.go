@@ -62,7 +62,7 @@ FROM payonce.idempotency_records r WHERE key_hash = $1 AND owner = $2`
 // lapsed inside its rerun window. The old owner can then commit nothing. It returns
 // [ErrChanged] if the record is no longer as seen, or allows no further attempt.
 func (s *Store) Reclaim(ctx context.Context, req Request, seen Found) (*Claim, error) {
-	c, err := s.newClaim(req)
+	c, err := s.newClaim(ctx, req)
 	if err != nil {
 		return nil, err
 	}

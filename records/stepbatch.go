@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/payonce/payonce/internal/batch"
 	"github.com/payonce/payonce/internal/db"
 )
 
@@ -48,7 +47,7 @@ func (w stepWrite) queue(b *pgx.Batch) {
 // safe to repeat, so it does not matter if the batch did commit. It outlasts ctx.
 func (s *Store) writeStep(ctx context.Context, w stepWrite) error {
 	ctx, since := context.WithoutCancel(ctx), time.Now()
-	if !batch.Unshared(ctx) {
+	if !w.claim.unshared {
 		written, err := s.stepWrites.Do(ctx, w)
 		if written || db.Code(err) == notOwner {
 			return fenceError(err)

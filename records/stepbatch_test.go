@@ -146,12 +146,16 @@ func TestMarksShareCommitsUnlessAskedNotTo(t *testing.T) {
 	const members = 12
 	f := newFixture(t)
 	url, proxy := testenv.ProxyURL(t, f.url)
-	c := f.another(url, records.Config{}).claims(members)
+	slow := f.another(url, records.Config{})
+	c := slow.claims(members)
+	unshared, _, err := slow.store.Claim(batch.WithUnshared(t.Context()), rerunnable("unshared"))
+	require.NoError(t, err)
+	defer unshared.Abandon()
 	atOnce(proxy, members, func(i int) { assert.NoError(t, c[i].MarkStep(t.Context(), "shared", true)) })
-	atOnce(proxy, members, func(i int) { assert.NoError(t, c[i].MarkStep(batch.WithUnshared(t.Context()), "alone", true)) })
-	const commitsSQL = `SELECT count(DISTINCT xmin::text) FROM payonce.idempotency_marks WHERE name = `
+	atOnce(proxy, members, func(i int) { assert.NoError(t, unshared.MarkStep(t.Context(), fmt.Sprint("alone ", i), true)) })
+	const commitsSQL = `SELECT count(DISTINCT xmin::text) FROM payonce.idempotency_marks WHERE name LIKE `
 	assert.Less(t, f.number(commitsSQL+`'shared'`), members)
-	assert.Equal(t, members, f.number(commitsSQL+`'alone'`))
+	assert.Equal(t, members, f.number(commitsSQL+`'alone %'`))
 }
 
 func TestStepWritesSurviveLostReplies(t *testing.T) {

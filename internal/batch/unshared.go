@@ -4,7 +4,7 @@ import "context"
 
 type unsharedKey struct{}
 
-// WithUnshared asks that the steps under ctx share no commit. A crash test needs that: it must meet the
+// WithUnshared asks that the steps of a claim made under ctx share no commit. A crash test needs that: it must meet the
 // same commits in every run, and which parallel steps share a batch is a matter of timing.
 func WithUnshared(ctx context.Context) context.Context {
 	return context.WithValue(ctx, unsharedKey{}, true)

@@ -74,6 +74,7 @@ func From(ctx context.Context) (a *Attempt, viaGin bool) {
 
 // arm makes the handler's context, unless the claim was lost on the way here.
 func (a *Attempt) arm(ctx context.Context) error {
+	a.probe = probeFrom(ctx) // first, since a lookup through WithoutCancel allocates
 	ctx, cancel := context.WithCancelCause(handlerContext{context.WithoutCancel(ctx), a})
 	if err := a.owner.begin(cancel); err != nil {
 		return err
@@ -87,7 +88,6 @@ func (a *Attempt) arm(ctx context.Context) error {
 	})
 	a.steps.earlier = a.claim.Earlier()
 	a.report.Attempt = a.claim.Attempt()
-	a.probe = probeFrom(ctx)
 	a.probeEnded = a.probe.HandlerStarted(a.rerun(), a.policy.Resume)
 	return nil
 }
