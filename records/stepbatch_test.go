@@ -148,7 +148,7 @@ func TestMarksShareCommitsUnlessAskedNotTo(t *testing.T) {
 	url, proxy := testenv.ProxyURL(t, f.url)
 	slow := f.another(url, records.Config{})
 	c := slow.claims(members)
-	unshared, _, err := slow.store.Claim(batch.WithUnshared(t.Context()), rerunnable("unshared"))
+	unshared, _, err := slow.Claim(batch.WithUnshared(t.Context()), rerunnable("unshared"))
 	require.NoError(t, err)
 	defer unshared.Abandon()
 	atOnce(proxy, members, func(i int) { assert.NoError(t, c[i].MarkStep(t.Context(), "shared", true)) })
