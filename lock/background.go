@@ -39,7 +39,7 @@ func (l *Lock) ReleaseInBackground() {
 
 // queueRelease reports false if the queue is full, or the locker is closed.
 func (r *Redis) queueRelease(l *Lock) bool {
-	q := &r.releases
+	q := r.releases
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.sending = q.sending || r.tasks.Go(r.sendReleases)

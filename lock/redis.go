@@ -58,7 +58,7 @@ type Redis struct {
 	waiters atomic.Int32
 	orphans atomic.Int32
 
-	releases releaseQueue
+	releases *releaseQueue // a pointer, so that Redis stays comparable
 }
 
 // NewRedis returns a locker on a single server, a Sentinel set or a cluster. It does not
@@ -78,6 +78,8 @@ func NewRedis(client redis.UniversalClient, cfg Config) *Redis {
 		tasks:  group,
 		pipe:   pipe,
 		client: redislock.New(pipe),
+
+		releases: new(releaseQueue),
 	}
 }
 
