@@ -13,8 +13,10 @@ END IF;
 CREATE TABLE payonce.idempotency_resumes (
     record_created_at  timestamptz NOT NULL,
     tried_at           timestamptz,  -- when the last try began, or ended
-    held_until         timestamptz,  -- keeps other processes away during a try...
-    held_attempt       integer,      -- ...until the record has a later attempt, whose lease does
+    held_until         timestamptz,  -- keeps other processes away during a try
+    backoff            bigint,       -- the first pause of whoever tried last, in microseconds
+    hurried_at         timestamptz,  -- when an operator asked for the next try to come at once
+    held_attempt       integer,      -- the attempt that held_until is for; a later one has a lease
     tries              integer NOT NULL DEFAULT 0,
     key_hash           bytea NOT NULL,
     request            bytea,        -- always encrypted; NULL if the record can only be reconciled

@@ -2,7 +2,9 @@ package records
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -74,4 +76,46 @@ func (s *Store) count(ctx context.Context, sql string) (Counts, error) {
 	}
 	c.OldestUnknown, c.OldestHalfDone, c.OldestUnfinished = oldestUnknown.Time, oldestHalfDone.Time, oldestUnfinished.Time
 	return c, nil
+}
+
+// RouteCount is one route's records that are unknown or half-done.
+type RouteCount struct {
+	Route string
+	// ByAge counts those younger than each age that was given, and not counted before. Its last
+	// element counts the rest.
+	ByAge []int64
+}
+
+const countByRouteSQL = `
+SELECT route, width_bucket(extract(epoch FROM now() - created_at)::float8, $1::float8[]), count(*)
+FROM payonce.idempotency_records r WHERE r.expires_at IS NULL AND ` + stateSQL + ` <> 'running'
+GROUP BY 1, 2 ORDER BY 1`
+
+// CountUnfinished counts the unknown and half-done records by route, and by the time since they were
+// created. ages must be in rising order. It reads no finished record.
+func (s *Store) CountUnfinished(ctx context.Context, ages ...time.Duration) (routes []RouteCount, err error) {
+	if !slices.IsSorted(ages) {
+		return nil, errors.New("records: CountUnfinished needs its ages in rising order")
+	}
+	var route string
+	var group int
+	var count int64
+	add := func() error {
+		if len(routes) == 0 || routes[len(routes)-1].Route != route {
+			routes = append(routes, RouteCount{Route: route, ByAge: make([]int64, len(ages)+1)})
+		}
+		routes[len(routes)-1].ByAge[group] = count
+		return nil
+	}
+	err = s.readVisible(ctx, func(b *pgx.Batch) {
+		db.QueueBitmapScansOff(b) // for the reason given in Due
+		b.Queue(countByRouteSQL, column(ages, time.Duration.Seconds)).Query(func(rows pgx.Rows) error {
+			_, err := pgx.ForEachRow(rows, []any{&route, &group, &count}, add)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("records: count: %w", err)
+	}
+	return routes, nil
 }

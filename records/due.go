@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,10 +12,7 @@ import (
 	"github.com/payonce/payonce/internal/db"
 )
 
-const (
-	maxDue     = 1000
-	maxBackoff = 5 * time.Minute
-)
+const maxDue = 1000
 
 // Schedule says which unfinished records are due for a try. Package resume fills it in from its Config.
 type Schedule struct {
@@ -34,14 +32,32 @@ type Due struct {
 	Attempts, Tries int
 	// UpdatedAt is the record's. A try starts only if it is still the same.
 	UpdatedAt time.Time
+
+	backoff time.Duration
 }
+
+const (
+	// pauseSQL doubles backoff with each try, up to 5 minutes. A byte of the key's hash shortens it by
+	// up to half, so that records which failed together drift apart.
+	pauseSQL = `least(backoff * 2 ^ least(tries, 30), greatest(backoff, 300e6)) * (1 - get_byte(key_hash, tries % 32) / 510.0)
+		* interval '1 microsecond'`
+
+	// resumeAtSQL is when a resumable record is due. One whose process died is due as soon as its lease
+	// lapses, unless it was being resumed: then it may be what kills the process.
+	resumeAtSQL = `least(hurried_at, CASE
+		WHEN NOT unreported THEN greatest(updated_at, tried_at) + pause
+		WHEN tries > 0 THEN greatest(lease_until, tried_at) + pause / 2
+		ELSE lease_until END)`
+
+	// nextResumeSQL is resumeAtSQL for the record r, by the Backoff of its last try. It is NULL if that
+	// is needed and there has been no try.
+	nextResumeSQL = `(SELECT ` + resumeAtSQL + ` FROM (
+		SELECT tries, tried_at, hurried_at, r.updated_at, r.state = 'running' AS unreported, ` + leaseUntilSQL + ` AS lease_until,
+			CASE WHEN backoff IS NOT NULL THEN ` + pauseSQL + ` END AS pause ` + resumesSQL + `) q)`
+)
 
 // dueSQL reads only the unsettled records, through the index on expires_at, so its cost does not
 // depend on how many have finished.
-//
-// A pause doubles with each try, and a byte of the key's hash shortens it by up to half, so that
-// records which failed together drift apart. A record whose process died is due as soon as its lease
-// lapses, unless it was being resumed: then it may be what kills the process.
 //
 // An attempt that never reported its end may be alive and cut off. It is quiet only after its
 // deadline, and after the time for which its response would be saved in the background.
@@ -53,25 +69,21 @@ SELECT key_hash, route, resumable, attempts, tries, updated_at
 FROM (
 	SELECT r.key_hash, r.route, r.attempts, r.updated_at, ` + stateSQL + ` AS state, r.state = 'running' AS unreported,
 		` + leaseUntilSQL + ` AS lease_until, ` + attemptDeadlineSQL + ` AS deadline,
-		coalesce(q.saved, false) AND ` + rerunnableSQL + ` AS resumable, q.tried_at, coalesce(q.tries, 0) AS tries
+		coalesce(q.saved, false) AND ` + rerunnableSQL + ` AS resumable,
+		q.tried_at, q.hurried_at, coalesce(q.tries, 0) AS tries, $3::bigint AS backoff
 	FROM payonce.idempotency_records r LEFT JOIN LATERAL (
-		SELECT request IS NOT NULL AS saved, tries, tried_at, held_until, held_attempt ` + resumesSQL + ` OFFSET 0) q ON true
+		SELECT request IS NOT NULL AS saved, tries, tried_at, hurried_at, held_until, held_attempt ` + resumesSQL + ` OFFSET 0) q ON true
 	WHERE r.expires_at IS NULL AND r.route = ANY ($1::text[] || $2::text[])
 		AND (q.held_until > now() AND q.held_attempt = r.attempts) IS NOT TRUE
 	OFFSET 0
-) r, LATERAL (
-	SELECT least($3::bigint * 2 ^ least(tries, 30), $4::bigint) * (1 - get_byte(key_hash, tries % 32) / 510.0)
-		* interval '1 microsecond' AS pause) p
+) r, LATERAL (SELECT ` + pauseSQL + ` AS pause) p
 WHERE state <> 'running' AND CASE
-	WHEN resumable THEN route = ANY ($1) AND now() >= CASE
-		WHEN NOT unreported THEN greatest(updated_at, tried_at) + pause
-		WHEN tries > 0 THEN greatest(lease_until, tried_at) + pause / 2
-		ELSE lease_until END
-	ELSE route = ANY ($2) AND state = 'unknown' AND now() >= greatest(tried_at + pause, $5::bigint * interval '1 microsecond' + CASE
-		WHEN unreported THEN greatest(deadline + $6::bigint * interval '1 microsecond', lease_until)
+	WHEN resumable THEN route = ANY ($1) AND now() >= ` + resumeAtSQL + `
+	ELSE route = ANY ($2) AND state = 'unknown' AND now() >= greatest(tried_at + pause, $4::bigint * interval '1 microsecond' + CASE
+		WHEN unreported THEN greatest(deadline + $5::bigint * interval '1 microsecond', lease_until)
 		ELSE updated_at END)
 	END
-ORDER BY tries, random() LIMIT $7`
+ORDER BY tries, random() LIMIT $6`
 
 // resumesSQL selects the row of the unsettled record r.
 const resumesSQL = ` FROM payonce.idempotency_resumes
@@ -85,11 +97,13 @@ func (s *Store) Due(ctx context.Context, schedule Schedule) (due []Due, err erro
 		// the next vacuum.
 		db.QueueBitmapScansOff(b)
 		b.Queue(dueSQL, column(schedule.Resume, db.Text), column(schedule.Reconcile, db.Text),
-			schedule.Backoff.Microseconds(), max(schedule.Backoff, maxBackoff).Microseconds(),
-			schedule.Quiet.Microseconds(), maxBacklogAge.Microseconds(), maxDue).Query(db.Collect(&due, scanDue))
+			schedule.Backoff.Microseconds(), schedule.Quiet.Microseconds(), maxBacklogAge.Microseconds(), maxDue).Query(db.Collect(&due, scanDue))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("records: find due records: %w", err)
+	}
+	for i := range due {
+		due[i].backoff = schedule.Backoff
 	}
 	return due, nil
 }
@@ -99,4 +113,16 @@ func scanDue(row pgx.CollectableRow) (due Due, err error) {
 	err = row.Scan(&key, &due.Route, &due.Resumable, &due.Attempts, &due.Tries, &due.UpdatedAt)
 	copy(due.KeyHash[:], key)
 	return due, err
+}
+
+const hurrySQL = `UPDATE payonce.idempotency_resumes SET hurried_at = coalesce(hurried_at, now()) WHERE key_hash = $1`
+
+// ResumeNow ends the pause before the next try at a record that is [Record.Resumable] and not running.
+// A resumer that has its route then finds it within its Interval. If that try fails too, the pauses go
+// on as before. As with [Store.Resolve], the error is [ErrChanged] if the record is no longer as seen.
+func (s *Store) ResumeNow(ctx context.Context, seen Record) error {
+	if !seen.Resumable || seen.State == Running {
+		return errors.New("records: only a record that is Resumable and not running can be resumed now")
+	}
+	return s.decide(ctx, seen, func(context.Context, pgx.Tx) error { return nil }, func(b *pgx.Batch) { b.Queue(hurrySQL, seen.KeyHash[:]) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -23,9 +24,15 @@ type Filter struct {
 	State      State
 	Scope      string
 	ResourceID string
+	// Route is the method and the template, as in "POST /v1/payouts".
+	Route string
+	// Since and Before bound the time at which the record was created.
+	Since, Before time.Time
 	// Unfinished selects the records that are unknown or [Record.HalfDone]. With State set to
 	// Released, that leaves the half-done ones.
 	Unfinished bool
+	// Resumable selects the unfinished records that are [Record.Resumable].
+	Resumable bool
 	// Canceled selects the records that are [Record.Canceled].
 	Canceled bool
 	// After continues a listing after this record.
@@ -49,7 +56,7 @@ const recordSQL = `
 SELECT r.key_hash, r.request_hash, r.scope, r.route, ` + stateSQL + `, r.attempts, r.effect, ` + rerunnableSQL + `,
 	coalesce(r.response_status, 0), coalesce(r.resource_id, ''), r.created_at, r.updated_at, r.expires_at, ` + leaseUntilSQL + `,
 	` + progressColumns + `, ` + revivedSQL + `,
-	` + requestSavedSQL + `, coalesce((SELECT tries ` + resumesSQL + `), 0),
+	` + requestSavedSQL + `, coalesce((SELECT tries ` + resumesSQL + `), 0), ` + nextResumeSQL + `,
 	(SELECT array_agg(i.resource_id ORDER BY i.resource_id) ` + moreIDsSQL + `),
 	(SELECT json_agg(json_build_object('state', state, 'attempt', attempt, 'by', resolved_by, 'reason', reason, 'at', resolved_at) ORDER BY resolved_at)
 		FROM payonce.idempotency_resolutions WHERE key_hash = r.key_hash AND resolved_at >= r.created_at)
@@ -79,6 +86,7 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 		return nil, fmt.Errorf("records: Filter.Limit is %d; leave it zero for the default", f.Limit)
 	}
 	where, args := `true`, pgx.NamedArgs{"limit": min(cmp.Or(f.Limit, defaultLimit), maxLimit)}
+	f.Unfinished = f.Unfinished || f.Resumable
 	if f.State == Running || f.State == Unknown || f.Unfinished {
 		where += ` AND r.expires_at IS NULL`
 	}
@@ -88,12 +96,24 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 	if f.State != "" {
 		where, args["state"] = where+` AND `+stateSQL+` = @state`, string(f.State)
 	}
+	if f.Resumable {
+		where += ` AND ` + requestSavedSQL + ` AND ` + rerunnableSQL
+	}
 	if f.Canceled {
 		canceled := canceledFingerprint()
 		where, args["canceled"] = where+` AND r.request_hash = @canceled`, canceled[:]
 	}
 	if f.Scope != "" {
 		where, args["scope"] = where+` AND r.scope = @scope`, db.Text(f.Scope)
+	}
+	if f.Route != "" {
+		where, args["route"] = where+` AND r.route = @route`, db.Text(f.Route)
+	}
+	if !f.Since.IsZero() {
+		where, args["since"] = where+` AND r.created_at >= @since`, f.Since
+	}
+	if !f.Before.IsZero() {
+		where, args["before"] = where+` AND r.created_at < @before`, f.Before
 	}
 	if f.ResourceID != "" {
 		where, args["resource"] = where+` AND `+hasResourceSQL, db.Text(f.ResourceID)
@@ -116,14 +136,17 @@ func (s *Store) query(ctx context.Context, sql string, args ...any) (found []Rec
 func scanRecord(row pgx.CollectableRow) (Record, error) {
 	var r Record
 	var key, fingerprint []byte
-	var expires, lease pgtype.Timestamptz
+	var expires, lease, nextResume pgtype.Timestamptz
 	err := row.Scan(&key, &fingerprint, &r.Scope, &r.Route, &r.State, &r.Attempts, &r.MayHaveEffect, &r.Rerunnable,
 		&r.Status, &r.ResourceID, &r.CreatedAt, &r.UpdatedAt, &expires, &lease,
-		&r.Steps, &r.Begun, &r.Unmarked, &r.Revived, &r.RequestSaved, &r.Tries, &r.MoreResourceIDs, &r.Decisions)
+		&r.Steps, &r.Begun, &r.Unmarked, &r.Revived, &r.RequestSaved, &r.Tries, &nextResume, &r.MoreResourceIDs, &r.Decisions)
 	copy(r.KeyHash[:], key)
 	copy(r.Fingerprint[:], fingerprint)
 	r.ExpiresAt, r.LeaseUntil = expires.Time, lease.Time
 	r.Resumable, r.Canceled = r.RequestSaved && r.Rerunnable, r.Fingerprint == canceledFingerprint()
+	if r.Resumable && r.State != Running {
+		r.NextResume = nextResume.Time
+	}
 	r.MayHaveEffect = r.MayHaveEffect || r.State == Unknown
 	return r, err
 }

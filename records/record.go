@@ -28,6 +28,9 @@ type Record struct {
 	Resumable bool
 	// Tries counts the tries at resuming or reconciling the record, while it is unfinished.
 	Tries int
+	// NextResume is when a record that is Resumable and not running is due for its next try. It is zero
+	// if that is not known yet: the first pause is as long as the resumer's Backoff, or down to half.
+	NextResume time.Time
 	// Canceled says that its client gave the key up before anything ran. The record is finished.
 	Canceled bool
 	// Status is the stored response's, or 0.

@@ -29,11 +29,12 @@ type Try struct {
 const (
 	// trySQL matches on the number of tries that the caller saw, so only one process gets the turn.
 	trySQL = `
-INSERT INTO payonce.idempotency_resumes AS q (key_hash, record_created_at, tries, tried_at, held_until, held_attempt)
-SELECT key_hash, created_at, $2::integer, now(), now() + $4::bigint * interval '1 microsecond', attempts
+INSERT INTO payonce.idempotency_resumes AS q (key_hash, record_created_at, tries, tried_at, held_until, held_attempt, backoff)
+SELECT key_hash, created_at, $2::integer, now(), now() + $4::bigint * interval '1 microsecond', attempts, $5::bigint
 FROM payonce.idempotency_records WHERE key_hash = $1 AND updated_at = $3 AND expires_at IS NULL
 ON CONFLICT (key_hash, record_created_at) DO UPDATE SET
-	tries = excluded.tries, tried_at = excluded.tried_at, held_until = excluded.held_until, held_attempt = excluded.held_attempt
+	tries = excluded.tries, tried_at = excluded.tried_at, held_until = excluded.held_until, held_attempt = excluded.held_attempt,
+	backoff = excluded.backoff, hurried_at = NULL
 WHERE q.tries + 1 = excluded.tries AND (q.held_until > now() AND q.held_attempt = excluded.held_attempt) IS NOT TRUE
 RETURNING request, (SELECT request_hash FROM payonce.idempotency_records WHERE key_hash = $1)`
 
@@ -54,7 +55,8 @@ func (s *Store) Try(ctx context.Context, due Due, onLost func()) (*Try, error) {
 	ctx, cancel := context.WithTimeout(ctx, db.Budget)
 	defer cancel()
 	err := db.Write(ctx, s.gate, func(b *pgx.Batch) {
-		b.Queue(trySQL, t.key(), t.Number(), due.UpdatedAt, tryHold.Microseconds()).QueryRow(db.Into(&t.request, &fingerprint))
+		b.Queue(trySQL, t.key(), t.Number(), due.UpdatedAt, tryHold.Microseconds(), due.backoff.Microseconds()).
+			QueryRow(db.Into(&t.request, &fingerprint))
 	})
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), err == nil && due.Resumable && t.request == nil:

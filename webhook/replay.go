@@ -13,12 +13,14 @@ import (
 
 const (
 	// requestReplaySQL skips an event that a transaction is working on. Clearing queued_at
-	// makes a queued receiver add a new message.
+	// makes a queued receiver add a new message. Unless $3 is NULL, the event must have had that many
+	// attempts, and no request may be waiting.
 	requestReplaySQL = `
 WITH requested AS (
 	UPDATE payonce.processed_events SET replay_at = now(), queued_at = NULL
 	WHERE source = $1 AND event_id = $2 AND EXISTS (
-		SELECT FROM payonce.processed_events WHERE source = $1 AND event_id = $2 AND status <> 'done' FOR UPDATE SKIP LOCKED)
+		SELECT FROM payonce.processed_events WHERE source = $1 AND event_id = $2 AND status <> 'done'
+			AND ($3::integer IS NULL OR (attempts = $3 AND replay_at IS NULL)) FOR UPDATE SKIP LOCKED)
 	RETURNING source, event_id
 )
 INSERT INTO payonce.event_history (source, event_id, kind, outcome) SELECT source, event_id, 'replay', 'requested' FROM requested`
@@ -60,14 +62,28 @@ func (i *Inbox) Replay(ctx context.Context, f Filter) ([]Record, error) {
 	}
 	err = db.Write(ctx, i.pool, func(b *pgx.Batch) {
 		for n, record := range records {
-			b.Queue(requestReplaySQL, record.Source, record.ID).Exec(db.Affected(&records[n].ReplayRequested))
-			queueTrim(b, Event{Source: record.Source, ID: record.ID}, KindReplay, false)
+			queueReplay(b, record, nil, &records[n].ReplayRequested)
 		}
 	})
 	if err != nil {
 		return nil, fmt.Errorf("webhook: request a replay: %w", err)
 	}
 	return records, nil
+}
+
+// ReplaySeen is [Inbox.Replay] for one event, as [Inbox.List] returned it. It asks for nothing, and
+// reports false, if the event has had another attempt since, is busy or done, or has a replay waiting.
+func (i *Inbox) ReplaySeen(ctx context.Context, seen Record) (requested bool, err error) {
+	err = db.Write(ctx, i.pool, func(b *pgx.Batch) { queueReplay(b, seen, &seen.Attempts, &requested) })
+	if err != nil {
+		return false, fmt.Errorf("webhook: request a replay: %w", err)
+	}
+	return requested, nil
+}
+
+func queueReplay(b *pgx.Batch, record Record, attempts *int, requested *bool) {
+	b.Queue(requestReplaySQL, record.Source, record.ID, attempts).Exec(db.Affected(requested))
+	queueTrim(b, Event{Source: record.Source, ID: record.ID}, KindReplay, false)
 }
 
 func (r *Receiver) watchReplays(ctx context.Context) {

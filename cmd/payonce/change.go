@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/operate"
+	"github.com/payonce/payonce/internal/visible"
 )
 
 // changeFlags belong to every command that changes data.
@@ -21,7 +22,7 @@ func (a *app) confirm(flags changeFlags, format string, args ...any) error {
 	if flags.Yes {
 		return nil
 	}
-	fmt.Fprintf(a.stderr, "%s [y/N] ", escape(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(a.stderr, "%s [y/N] ", visible.Text(fmt.Sprintf(format, args...)))
 	switch strings.ToLower(a.readLine()) {
 	case "y", "yes":
 		return nil

@@ -3,30 +3,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// escape spells out what a terminal would obey or hide: control and bidirectional characters,
-// other invisible ones, and bytes that are not UTF-8.
-func escape(text string) string {
-	var out strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
-			out.WriteString(text[:size])
-		} else {
-			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		}
-		text = text[size:]
-	}
-	return out.String()
-}
-
-// escapeJSON does the same to encoded JSON, and keeps its meaning.
+// escapeJSON does what visible.Text does to encoded JSON, and keeps its meaning.
 func escapeJSON(encoded string) string {
 	var out strings.Builder
 	for _, r := range encoded {

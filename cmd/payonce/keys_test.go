@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/payonce/payonce/internal/visible"
 	"github.com/payonce/payonce/records"
 )
 
@@ -183,7 +184,7 @@ func FuzzEscapingLeavesNothingInvisibleAndKeepsTheMeaningOfJSON(f *testing.F) {
 		encoded, err := json.Marshal(text)
 		require.NoError(t, err)
 		require.JSONEq(t, string(encoded), escapeJSON(string(encoded)))
-		for _, shown := range []string{escape(text), escapeJSON(string(encoded))} {
+		for _, shown := range []string{visible.Text(text), escapeJSON(string(encoded))} {
 			require.NotRegexp(t, `[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]`, shown)
 			require.Equal(t, strings.ToValidUTF8(shown, "?"), shown)
 		}

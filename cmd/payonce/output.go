@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/payonce/payonce/internal/visible"
 )
 
 // page is output for people. All that is put on it is escaped, also when stdout is a pipe,
@@ -19,13 +21,13 @@ type page struct{ w *tabwriter.Writer }
 func (p page) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, value := range cells {
-		texts[i] = escape(cmp.Or(cell(value), "-"))
+		texts[i] = visible.Text(cmp.Or(cell(value), "-"))
 	}
 	fmt.Fprintln(p.w, strings.Join(texts, "\t"))
 }
 
 func (p page) line(format string, args ...any) {
-	fmt.Fprintln(p.w, escape(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.w, visible.Text(fmt.Sprintf(format, args...)))
 }
 
 // section starts a table, if it has any rows.
@@ -106,5 +108,5 @@ func drawOn(w io.Writer, draw func(page)) error {
 
 // tell writes a line to stderr.
 func (a *app) tell(format string, args ...any) {
-	fmt.Fprintln(a.stderr, escape(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stderr, visible.Text(fmt.Sprintf(format, args...)))
 }

@@ -3,6 +3,7 @@ package operate
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/payonce/payonce/hashing"
 	"github.com/payonce/payonce/internal/keyheader"
@@ -14,29 +15,35 @@ const (
 	StateAll        = "all"
 	StateUnfinished = "unfinished" // records that are unknown or half-done
 	StateHalfDone   = "half-done"  // records that were released after a possible effect
+	StateResumable  = "resumable"  // unfinished records that the service will resume by itself
 	StateCanceled   = "canceled"   // finished records whose keys were given up before anything ran
 	StateStuck      = "stuck"      // events that failed, or are long unfinished
 )
 
 // RecordQuery selects records.
 type RecordQuery struct {
-	// State is a records.State, StateAll, StateUnfinished, StateHalfDone or StateCanceled. Default:
-	// StateUnfinished, or StateAll if another field is set.
+	// State is a records.State, or one of the states above. Default: StateUnfinished, or StateAll if
+	// Scope or ResourceID is set.
 	State      string
 	Scope      string
 	ResourceID string
+	Route      string
+	// Since and Before bound the time at which a record was created.
+	Since, Before time.Time
 }
 
 func (q RecordQuery) filter() records.Filter {
-	f := records.Filter{Scope: q.Scope, ResourceID: q.ResourceID}
+	f := records.Filter{Scope: q.Scope, ResourceID: q.ResourceID, Route: q.Route, Since: q.Since, Before: q.Before}
 	switch q.State {
 	case "":
-		f.Unfinished = q == RecordQuery{}
+		f.Unfinished = q.Scope == "" && q.ResourceID == ""
 	case StateAll:
 	case StateUnfinished:
 		f.Unfinished = true
 	case StateHalfDone:
 		f.Unfinished, f.State = true, records.Released
+	case StateResumable:
+		f.Resumable = true
 	case StateCanceled:
 		f.Canceled = true
 	default:

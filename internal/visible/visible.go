@@ -1,0 +1,25 @@
+// Package visible makes stored text safe to show to an operator, on a terminal or a page.
+package visible
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text spells out what a terminal or a browser would obey or hide: control and bidirectional characters,
+// other invisible ones, and bytes that are not UTF-8.
+func Text(text string) string {
+	var out strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+			out.WriteString(text[:size])
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
