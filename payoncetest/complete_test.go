@@ -299,3 +299,23 @@ func TestConnectionThatACrashWouldNotCutIsRefused(t *testing.T) {
 	require.EqualError(t, child.Wait(), "exit status 1", output.String())
 	assert.Contains(t, output.String(), "a database connection that a crash would not cut")
 }
+
+func TestASkipEntryThatNamesNoSubtestFailsTheTest(t *testing.T) {
+	t.Parallel()
+	const childVariable = "PAYONCETEST_SKIP_CHILD"
+	if os.Getenv(childVariable) != "" {
+		test := soundCase{effects: 1, steps: soundPayout}.test()
+		test.Skip = append(test.Skip, "clean/repeats", "clean/secerts")
+		payoncetest.Crash(t, test)
+		return
+	}
+
+	var output bytes.Buffer
+	child, err := launch.Start(t.Context(), launch.Config{
+		Args: []string{"-test.run=^" + t.Name() + "$", "-test.timeout=3m"}, Env: []string{childVariable + "=1"}, Stdout: &output,
+	})
+	require.NoError(t, err)
+	require.EqualError(t, child.Wait(), "exit status 1", output.String())
+	assert.Regexp(t, `Skip has "clean/secerts", which names no subtest. Below "clean" there are: .*secrets`, output.String())
+	assert.NotContains(t, output.String(), `Skip has "clean/repeats"`)
+}

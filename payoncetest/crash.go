@@ -45,6 +45,7 @@ type Test struct {
 	// that differ between clean runs need not be listed.
 	Ignore []string
 	// Skip leaves out subtests, by their names below this test's: "respelled", or "freeze/before_step_send_calls".
+	// An entry that names no subtest fails the test.
 	Skip []string
 }
 
@@ -106,9 +107,4 @@ func (test Test) ignores(name string) bool {
 func covers(entry, name string) bool {
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "public."), strings.TrimPrefix(entry, "public."))
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-}
-
-// skips reports whether Skip covers a subtest.
-func (test Test) skips(name string) bool {
-	return slices.ContainsFunc(test.Skip, func(entry string) bool { return strings.HasPrefix(name+"/", entry+"/") })
 }

@@ -81,11 +81,31 @@ func TestIgnoreCoversWholeNamesOnly(t *testing.T) {
 }
 
 func TestSkipCoversASubtestAndThoseBelowIt(t *testing.T) {
-	test := Test{Skip: []string{"freeze", "crash/after_step_send"}}
+	list := newSkipList([]string{"freeze", "crash/after_step_send"})
 	for name, want := range map[string]bool{
 		"freeze": true, "crash": false, "crash/after_step_send": true, "crash/after_step_send/again": true, "crash/after_step_send_calls": false,
 	} {
-		assert.Equal(t, want, test.skips(name), name)
+		assert.Equal(t, want, list.skips(name), name)
+	}
+}
+
+func TestASkipEntryIsAMistakeOnlyBelowASubtestThatRan(t *testing.T) {
+	for entry, want := range map[string]string{
+		"crash/a": "", "crash/twice/a": "", "deploy/anything": "", "crash/b/left_out_by_run": "",
+		"crash/c": `"crash" there are: a, b, twice`, "crash/": `"crash" there are: a, b, twice`,
+		"crash/twice/c/again": `"crash/twice" there are: a`, "crash/a/again": `"crash/a" there are: none`,
+	} {
+		list := newSkipList([]string{entry})
+		for _, name := range []string{"crash", "crash/a", "crash/b", "crash/twice", "crash/twice/a"} {
+			if !list.skips(name) && name != "crash/b" {
+				list.ran(name)
+			}
+		}
+		if want == "" {
+			assert.Empty(t, list.mistakes(), entry)
+		} else if assert.Len(t, list.mistakes(), 1, entry) {
+			assert.Contains(t, list.mistakes()[0], want)
+		}
 	}
 }
 

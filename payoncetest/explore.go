@@ -31,6 +31,7 @@ func takeSlot() (release func()) {
 type explorer struct {
 	test     Test
 	name     string
+	skip     *skipList
 	template *testdb.Database
 	keyring  *encryption.Keyring
 	// current is App, and previous is Previous or nil.
@@ -53,7 +54,7 @@ func newExplorer(t *testing.T, test Test) (*explorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &explorer{test: test, name: t.Name(), current: &version{app: test.App, request: request}}
+	e := &explorer{test: test, name: t.Name(), skip: newSkipList(test.Skip), current: &version{app: test.App, request: request}}
 	e.idleIgnores = slices.Clone(test.Ignore)
 	if test.Previous != nil {
 		e.previous = &version{app: test.Previous, request: request, isPrevious: true}
@@ -152,8 +153,13 @@ func (e *explorer) close(t *testing.T) {
 func (e *explorer) explore(t *testing.T) {
 	t.Helper()
 	for _, f := range families() {
-		if (f.applies == nil || f.applies(e)) && !e.test.skips(f.name) && e.failures.Load() < maxFailures {
-			t.Run(f.name, func(t *testing.T) { f.run(e, t) })
+		if (f.applies == nil || f.applies(e)) && !e.skip.skips(f.name) && e.failures.Load() < maxFailures {
+			e.run(t, f.name, func(t *testing.T) { f.run(e, t) })
+		}
+	}
+	if !t.Failed() { // a failure cuts the list of subtests short
+		for _, mistake := range e.skip.mistakes() {
+			t.Error("payoncetest: " + mistake)
 		}
 	}
 	runs, missed := e.runs.Load(), e.missed.Load()
@@ -169,6 +175,17 @@ func (e *explorer) explore(t *testing.T) {
 	t.Logf("payoncetest: runs with faults: %d", runs-missed)
 }
 
+// run is t.Run, and tells the skip list of a subtest that reaches its end.
+func (e *explorer) run(t *testing.T, name string, body func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		body(t)
+		e.skip.ran(e.nameOf(t))
+	})
+}
+
+// nameOf returns a subtest's name as Skip knows it.
+func (e *explorer) nameOf(t *testing.T) string { return strings.TrimPrefix(t.Name(), e.name+"/") }
+
 // subtest is a scenario, and what follows from how it went.
 type subtest struct {
 	name     string
@@ -182,7 +199,7 @@ func (e *explorer) runAll(t *testing.T, subtests []subtest) {
 	defer running.Wait()
 	for _, s := range subtests {
 		name := subtestName(s.name)
-		if e.test.skips(strings.TrimPrefix(t.Name(), e.name+"/") + "/" + name) {
+		if e.skip.skips(e.nameOf(t) + "/" + name) {
 			continue
 		}
 		release := takeSlot()
@@ -192,7 +209,7 @@ func (e *explorer) runAll(t *testing.T, subtests []subtest) {
 		}
 		running.Go(func() {
 			defer release()
-			t.Run(name, func(t *testing.T) {
+			e.run(t, name, func(t *testing.T) {
 				got := e.runOne(t, s.scenario)
 				release()
 				if s.then != nil && !t.Failed() {

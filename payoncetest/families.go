@@ -56,10 +56,10 @@ func (e *explorer) with(kind faultKind, at point) scenario {
 // cleanRuns holds the clean runs against the rules that need no fault, each in a subtest that Skip can name.
 func (e *explorer) cleanRuns(t *testing.T) {
 	for _, check := range cleanChecks() {
-		if e.test.skips("clean/" + check.name) {
+		if e.skip.skips("clean/" + check.name) {
 			continue
 		}
-		t.Run(check.name, func(t *testing.T) {
+		e.run(t, check.name, func(t *testing.T) {
 			if len(check.find(e.current)) == 0 {
 				return
 			}
@@ -90,8 +90,8 @@ func (e *explorer) crashEverywhere(t *testing.T) {
 	e.runAll(t, subtests)
 
 	// What one crash breaks, two break as well, and their reports would bury the plainer ones.
-	if !t.Failed() && !e.test.skips("crash/twice") {
-		t.Run("twice", func(t *testing.T) { e.crashTwice(t, points, results) })
+	if !t.Failed() && !e.skip.skips("crash/twice") {
+		e.run(t, "twice", func(t *testing.T) { e.crashTwice(t, points, results) })
 	}
 }
 
@@ -102,11 +102,11 @@ func (e *explorer) crashTwice(t *testing.T, points []point, results []*result) {
 	defer running.Wait()
 	for i, at := range points {
 		name := subtestName(at.name)
-		if !at.changed() || e.test.skips("crash/twice/"+name) {
+		if !at.changed() || e.skip.skips("crash/twice/"+name) {
 			continue
 		}
 		running.Go(func() {
-			t.Run(name, func(t *testing.T) {
+			e.run(t, name, func(t *testing.T) {
 				got := results[i]
 				if got == nil {
 					release := takeSlot()
