@@ -18,15 +18,14 @@ import (
 	"github.com/payonce/payonce/internal/testdb"
 	"github.com/payonce/payonce/internal/testsupport/launch"
 	"github.com/payonce/payonce/internal/testsupport/testenv"
-	"github.com/payonce/payonce/internal/throwaway"
 )
 
 const childVariable = "PAYONCE_TEST_CHILD"
 
 // testenv.Main fails the run if the throwaway server, which is still up then, has kept a goroutine.
 func TestMain(m *testing.M) {
-	if role := os.Getenv(childVariable); role != "" {
-		actAsChild(role)
+	if os.Getenv(childVariable) != "" {
+		actAsChild()
 		return
 	}
 	testenv.Main(m)
@@ -38,17 +37,14 @@ func startChild(t *testing.T, env ...string) *launch.Process {
 	t.Helper()
 	child, err := launch.Start(t.Context(), launch.Config{
 		Args: []string{"-test.run=^$"},
-		Env:  append([]string{childVariable + "=plain", "DATABASE_URL= "}, env...),
+		Env:  append([]string{childVariable + "=1", "DATABASE_URL= "}, env...),
 	})
 	require.NoError(t, err)
 	t.Cleanup(child.Kill)
 	return child
 }
 
-func actAsChild(role string) {
-	if role == "bare" {
-		throwaway.PostgresDirs = nil
-	}
+func actAsChild() {
 	database, err := testdb.Create(context.Background())
 	runtime.GC() // must not look to the janitor like the end of this process
 	if err != nil {
@@ -135,20 +131,14 @@ func TestTheServerStartsThoughTMPDIRCannotHoldItsSocket(t *testing.T) {
 	}
 }
 
-func TestWithNoServerAndNoProgramsTheErrorGivesBothCures(t *testing.T) {
-	t.Parallel()
-	message := firstLine(t, startChild(t, childVariable+"=bare", "PATH="))
-	require.Contains(t, message, "set DATABASE_URL")
-	require.Contains(t, message, "install the package postgresql")
-}
-
-func TestAFailedStartQuotesTheProgram(t *testing.T) {
+func TestAFailedStartQuotesTheProgramAndGivesBothCures(t *testing.T) {
 	t.Parallel()
 	bin, temp := openDir(t), openDir(t)
 	require.NoError(t, os.WriteFile(bin+"/initdb", []byte("#!/bin/sh\necho disk full\nexit 1\n"), 0o755))
 	message := firstLine(t, startChild(t, "PATH="+bin+":"+os.Getenv("PATH"), "TMPDIR="+temp))
 	require.Contains(t, message, "disk full")
 	require.Contains(t, message, "set DATABASE_URL")
+	require.Contains(t, message, "install Postgres's programs")
 	awaitFiles(t, temp+"/*", 0)
 }
 

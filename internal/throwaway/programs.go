@@ -25,20 +25,21 @@ func FindProgram(name, debianPackage string, dirPatterns ...string) (string, err
 	return "", fmt.Errorf("%s is %w: install the package %s", name, ErrNotInstalled, debianPackage)
 }
 
-// PostgresDirs are where package managers put the programs that they keep off PATH. Only a test's child
-// process changes it, to stand for a machine without them.
-var PostgresDirs = []string{
-	"/usr/lib/postgresql/*/bin",
-	"/usr/pgsql-*/bin",
-	"/opt/homebrew/opt/postgresql*/bin",
-	"/usr/local/opt/postgresql*/bin",
-	"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
-	"/Applications/Postgres.app/Contents/Versions/*/bin",
+// postgresDirs are where package managers put the programs that they keep off PATH.
+func postgresDirs() []string {
+	return []string{
+		"/usr/lib/postgresql/*/bin",
+		"/usr/pgsql-*/bin",
+		"/opt/homebrew/opt/postgresql*/bin",
+		"/usr/local/opt/postgresql*/bin",
+		"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
+		"/Applications/Postgres.app/Contents/Versions/*/bin",
+	}
 }
 
 // FindPostgres returns the directory of initdb and postgres.
 func FindPostgres() (string, error) {
-	initdb, err := FindProgram("initdb", "postgresql", PostgresDirs...)
+	initdb, err := FindProgram("initdb", "postgresql", postgresDirs()...)
 	if err != nil {
 		return "", err
 	}
