@@ -2,8 +2,6 @@ package webhook
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -51,11 +49,9 @@ func newPermits(pool *pgxpool.Pool) permits {
 	return permits{poolID: int32(id), count: max(pool.Stat().MaxConns()/4, 1)}
 }
 
-// lockArgs are the arguments of both statements. The first is the lock that lock.Tx takes for the
-// name, and must never change.
+// lockArgs are the arguments of both statements. The first is the lock that lock.Tx takes for the name.
 func (p permits) lockArgs(account string) []any {
-	sum := sha256.Sum256([]byte("payonce lock:" + account))
-	return []any{int64(binary.BigEndian.Uint64(sum[:])), p.poolID, p.count}
+	return []any{db.AdvisoryID(account), p.poolID, p.count}
 }
 
 // lockAccount locks the account until tx ends, or returns errAccountBusy.
