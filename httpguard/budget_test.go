@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/httpguard"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/records"
 )
@@ -31,7 +32,7 @@ func startFull(w *apitest.World) (api *apitest.API, free func()) {
 			_, _ = io.WriteString(rw, large)
 		}))
 	})
-	hold := api.Store.Budget().Hold("alice")
+	hold := private.Of(api.Store).Budget().Hold("alice")
 	hold.Force(limit / 2)
 	return api, hold.Release
 }
@@ -50,7 +51,7 @@ func TestAFullScopeIsRefusedLargeRequestsAndReplaysButKeepsItsAnswers(t *testing
 	api.Pay("k").RequireReplayOf(t, first)
 	api.Do(upload).RequireFresh(t, 200)
 	w.RequireRuns(3)
-	apitest.Eventually(t, "nothing to be held", func() bool { return api.Store.Budget().Held() == 0 })
+	apitest.Eventually(t, "nothing to be held", func() bool { return private.Of(api.Store).Budget().Held() == 0 })
 }
 
 // refuseUpload sends a large body, and reports whether the connection is to be closed.
@@ -74,7 +75,7 @@ func TestARefusedBodyIsReadToItsEndUnlessTooManyAre(t *testing.T) {
 	api, _ := startFull(apitest.New(t))
 	require.False(t, refuseUpload(t, api))
 	for range 100 {
-		if done, err := api.Store.Budget().Drains.Take(t.Context(), "bob", 0); err == nil {
+		if done, err := private.Of(api.Store).Budget().Drains.Take(t.Context(), "bob", 0); err == nil {
 			t.Cleanup(done)
 		}
 	}

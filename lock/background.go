@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/batch"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/tasks"
 )
 
@@ -25,14 +26,19 @@ type releaseQueue struct {
 	sending bool
 }
 
+// privateLock adds the method that only payonce's own packages call, through private.Of.
+type privateLock struct{ *Lock }
+
+type lockPart = private.Part[privateLock]
+
 // ReleaseInBackground is [Lock.Release] without the wait, for a lock that nobody needs next. It is
 // freed some 10 ms later, together with others, and [Redis.Close] waits for that.
-func (l *Lock) ReleaseInBackground() {
+func (l privateLock) ReleaseInBackground() {
 	if l.released.Swap(true) {
 		return
 	}
 	l.watchdog.Stop()
-	if !l.locker.queueRelease(l) {
+	if !l.locker.queueRelease(l.Lock) {
 		l.free()
 	}
 }

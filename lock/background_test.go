@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/internal/batch"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/lock"
 )
@@ -32,7 +33,7 @@ func TestCloseWaitsForReleasesInTheBackground(t *testing.T) {
 		locks = append(locks, obtain(t, locker, fmt.Sprint(prefix, i)))
 	}
 	for _, held := range locks {
-		held.ReleaseInBackground()
+		private.Of(held).ReleaseInBackground()
 		assert.False(t, held.Held())
 	}
 	locker.Close()
@@ -46,7 +47,7 @@ func TestAReleaseInTheBackgroundFreesOnlyItsOwnLock(t *testing.T) {
 	locker, _, direct := proxied(t, redis.Options{})
 	held := obtain(t, locker, "k")
 	require.NoError(t, direct.Set(t.Context(), "payonce:k", "the next holder", 0).Err())
-	held.ReleaseInBackground()
+	private.Of(held).ReleaseInBackground()
 	locker.Close()
 	assert.Equal(t, "the next holder", direct.Get(t.Context(), "payonce:k").Val())
 }
@@ -56,7 +57,7 @@ func TestAReleaseInTheBackgroundIsMadeUpForAfterAnOutage(t *testing.T) {
 	locker, proxy, direct := proxied(t, redis.Options{})
 	held := obtain(t, locker, "k")
 	proxy.Cut()
-	held.ReleaseInBackground()
+	private.Of(held).ReleaseInBackground()
 	apitest.Eventually(t, "the release to fail", func() bool { return lock.IsDown(locker) })
 	proxy.Heal()
 	apitest.Eventually(t, "the lock to be freed", func() bool { return direct.Exists(t.Context(), "payonce:k").Val() == 0 })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bsm/redislock"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/tasks"
 	"github.com/payonce/payonce/internal/watchdog"
 )
@@ -33,6 +34,8 @@ type Options struct {
 
 // Lock is a held lock, which a watchdog renews until Release.
 type Lock struct {
+	lockPart
+
 	locker   *Redis
 	held     *redislock.Lock
 	opts     Options
@@ -63,6 +66,7 @@ func (r *Redis) Obtain(ctx context.Context, name string, opts Options) (*Lock, e
 		return nil, err
 	}
 	l := &Lock{locker: r, held: held, opts: opts}
+	l.lockPart = private.New(privateLock{l})
 	l.watchdog = watchdog.Start(watchdog.Config{Tasks: r.tasks, TTL: opts.TTL, Since: since, Renew: l.renew, OnLoss: l.onLoss})
 	return l, nil
 }

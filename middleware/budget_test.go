@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/middleware"
 	"github.com/payonce/payonce/records"
@@ -46,12 +47,12 @@ func budgeted(w *apitest.World, opts options, handler gin.HandlerFunc) *apitest.
 
 func awaitHeld(t *testing.T, api *apitest.API, want int64) {
 	t.Helper()
-	apitest.Eventually(t, fmt.Sprint(want, " bytes to be held"), func() bool { return api.Store.Budget().Held() == want })
+	apitest.Eventually(t, fmt.Sprint(want, " bytes to be held"), func() bool { return private.Of(api.Store).Budget().Held() == want })
 }
 
 // fillShare leaves alice no room for anything large, until free is called.
 func fillShare(t *testing.T, api *apitest.API) (free func()) {
-	hold := api.Store.Budget().Hold("alice")
+	hold := private.Of(api.Store).Budget().Hold("alice")
 	hold.Force(scopeShare)
 	t.Cleanup(hold.Release)
 	return hold.Release
@@ -102,7 +103,7 @@ func TestWaitingDuplicatesStayWithinTheirScopesShare(t *testing.T) {
 			var waiting []func() apitest.Reply
 			for held := int64(2); held <= scopeShare/mib; held++ {
 				waiting = append(waiting, api.Go(duplicate))
-				apitest.Eventually(t, "a duplicate to be held", func() bool { return api.Store.Budget().Held() > held*(mib-5000) })
+				apitest.Eventually(t, "a duplicate to be held", func() bool { return private.Of(api.Store).Budget().Held() > held*(mib-5000) })
 			}
 			fresh := duplicate
 			fresh.Key = "fresh"
@@ -110,7 +111,7 @@ func TestWaitingDuplicatesStayWithinTheirScopesShare(t *testing.T) {
 				requireOverloaded(t, api.Do(duplicate))
 				requireOverloaded(t, api.Do(fresh))
 			}
-			assert.LessOrEqual(t, api.Store.Budget().Held(), int64(scopeShare))
+			assert.LessOrEqual(t, private.Of(api.Store).Budget().Held(), int64(scopeShare))
 			assert.Equal(t, 1, w.Int(`SELECT count(*) FROM payonce.idempotency_records`), "a refused key stays unused")
 			assert.Equal(t, "idempotency_overloaded", api.Event(0).Code)
 
@@ -160,7 +161,7 @@ func TestSlowReadersOfReplaysAndStatusesAreCounted(t *testing.T) {
 	gate.Entered()
 	status := api.Go(slowStatus)
 	gate.Entered()
-	assert.InDelta(t, 2*len(body), api.Store.Budget().Held(), 1000)
+	assert.InDelta(t, 2*len(body), private.Of(api.Store).Budget().Held(), 1000)
 	requireOverloaded(t, api.Pay("k"))
 	requireOverloaded(t, api.Do(askStatus()))
 	api.Do(request{Key: "k", Header: bob}).RequireReplayOf(t, bobs)
@@ -180,7 +181,7 @@ func TestAWaiterWithNoRoomForTheResponseIsToldToRetry(t *testing.T) {
 	fillShare(t, full)
 	served, refused := roomy.Go(request{Key: "k"}), full.Go(request{Key: "k"})
 	apitest.Eventually(t, "the duplicates to arrive", func() bool {
-		return roomy.Store.Budget().Held() > 0 && full.Store.Budget().Held() > scopeShare
+		return private.Of(roomy.Store).Budget().Held() > 0 && private.Of(full.Store).Budget().Held() > scopeShare
 	})
 	time.Sleep(200 * time.Millisecond) // most likely they wait by now; the answers are the same if not
 	gate.Open()
@@ -209,7 +210,7 @@ func TestAHandlersAnswerIsKeptWhenTheBudgetIsFull(t *testing.T) {
 	free := fillShare(t, api)
 	slow := api.Go(request{Key: "k", Header: http.Header{"Stall": {"1"}}})
 	gate.Entered()
-	assert.Less(t, api.Store.Budget().Held(), int64(scopeShare+100_000), "its slow client reads from a file")
+	assert.Less(t, private.Of(api.Store).Budget().Held(), int64(scopeShare+100_000), "its slow client reads from a file")
 	gate.Open()
 	first := slow().RequireFresh(t, 201)
 	require.Equal(t, body, first.Body)
@@ -223,7 +224,7 @@ func TestAHandlersAnswerIsKeptWithNeitherBudgetNorDiskNorTurn(t *testing.T) {
 	api := budgeted(w, options{Config: config{HandlerTimeout: 2 * time.Second}}, inPieces(body))
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	free := fillShare(t, api)
-	done, err := api.Store.Budget().Writes.Take(t.Context(), "bob", time.Second) // a pool of four has one
+	done, err := private.Of(api.Store).Budget().Writes.Take(t.Context(), "bob", time.Second) // a pool of four has one
 	require.NoError(t, err)
 	defer done()
 	first := api.Pay("k").RequireFresh(t, 201)
@@ -290,7 +291,7 @@ func TestAScopeThatReadsTheBodyCannotTurnOverloadIntoItsOwnRefusal(t *testing.T)
 	fillShare(t, api)
 	requireOverloaded(t, api.Do(from("alice")))
 	api.Do(from("bob")).RequireFresh(t, 201)
-	others := api.Store.Budget().Hold("others")
+	others := private.Of(api.Store).Budget().Hold("others")
 	others.Force(testBudget)
 	defer others.Release()
 	requireOverloaded(t, api.Do(from("carol")))

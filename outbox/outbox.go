@@ -7,10 +7,14 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/payonce/payonce/internal/private"
 )
 
 // Outbox adds, delivers and lists the messages of one database. It is safe for concurrent use.
 type Outbox struct {
+	outboxPart
+
 	pool *pgxpool.Pool
 	cfg  Config
 
@@ -31,7 +35,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Outbox, error) 
 	if err := checkSchema(ctx, pool); err != nil {
 		return nil, err
 	}
-	return &Outbox{pool: pool, cfg: cfg, handlers: map[string]Handler{}}, nil
+	o := &Outbox{pool: pool, cfg: cfg, handlers: map[string]Handler{}}
+	o.outboxPart = private.New(privateOutbox{o})
+	return o, nil
 }
 
 // Handle names the handler of a topic. A process takes only the topics that it handles; other

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/testenv"
 	"github.com/payonce/payonce/outbox"
 )
@@ -25,7 +26,7 @@ func TestVacuumLagSeesAnotherRolesSnapshotWithoutPrivileges(t *testing.T) {
 	t.Cleanup(pool.Close)
 	box := open(t, pool, outbox.Config{})
 	lag := func() int64 {
-		n, err := box.VacuumLag(t.Context())
+		n, err := private.Of(box).VacuumLag(t.Context())
 		require.NoError(t, err)
 		return n
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/payonce/payonce/hashing"
 	"github.com/payonce/payonce/internal/engine"
+	"github.com/payonce/payonce/internal/private"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/records"
 )
 
@@ -59,8 +61,8 @@ func (r *run) resumeUntilDone(ctx context.Context) error {
 }
 
 func (r *run) resume(ctx context.Context, record records.Record) error {
-	due := records.Due{KeyHash: record.KeyHash, Resumable: true, Attempts: record.Attempts, Tries: record.Tries, UpdatedAt: record.UpdatedAt}
-	try, err := r.process().Store.Try(ctx, due, func() {})
+	due := schedule.Due{KeyHash: record.KeyHash, Resumable: true, Attempts: record.Attempts, Tries: record.Tries, UpdatedAt: record.UpdatedAt}
+	try, err := private.Of(r.process().Store).Try(ctx, due, func() {})
 	if errors.Is(err, records.ErrChanged) {
 		return nil
 	}

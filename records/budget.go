@@ -13,9 +13,8 @@ import (
 // the time that a request may spend on the database.
 const readWait = 2 * time.Second
 
-// Budget is how the middleware reaches the bytes that [Config.MaxHeldBytes] bounds. Applications
-// have no use for it.
-func (s *Store) Budget() *budget.Requests { return s.budget }
+// Budget counts the bytes that [Config.MaxHeldBytes] bounds.
+func (s privateStore) Budget() *budget.Requests { return s.budget }
 
 // holdResponse counts a stored response against the request that ctx belongs to, if it belongs to one.
 // A small response came with its row, so refusing it would save nothing.

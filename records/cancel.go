@@ -47,12 +47,16 @@ DELETE FROM payonce.idempotency_resumes WHERE key_hash = $1 AND EXISTS (SELECT F
 
 // Find returns what a request may be told about a key, whatever its fingerprint, or [ErrNotFound].
 // It writes nothing, and sees only what is durable.
+//
+// Applications have no use for it. They mount the Status handler of their adapter, or call [Store.Get].
 func (s *Store) Find(ctx context.Context, key hashing.KeyHash) (Found, error) {
 	return s.findAfter(ctx, key, func(*pgx.Batch) {}, func(*lookupRow, bool) bool { return true })
 }
 
 // Cancel makes sure that a key cannot run for req.Retention, if it has no record or is
 // [Found.Unused]. Any other key is left as it is. Either way it returns the record as it then stands.
+//
+// Applications have no use for it. They mount the Status handler of their adapter.
 func (s *Store) Cancel(ctx context.Context, req Request) (Found, error) {
 	if req.Retention <= 0 {
 		return Found{}, errors.New("records: Request.Retention must be positive")

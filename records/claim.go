@@ -11,6 +11,7 @@ import (
 	"github.com/payonce/payonce/hashing"
 	"github.com/payonce/payonce/internal/batch"
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/watchdog"
 )
 
@@ -40,6 +41,8 @@ type Request struct {
 // Claim is one attempt's ownership of a record. Every write it makes is conditional on its
 // random token. Its lease is renewed until it is completed or [Claim.Abandon] is called.
 type Claim struct {
+	claimPart
+
 	store   *Store
 	req     Request
 	owner   token
@@ -62,6 +65,7 @@ func (s *Store) newClaim(ctx context.Context, req Request) (_ *Claim, err error)
 	}
 	req.Scope, req.Route = db.Text(req.Scope), db.Text(req.Route)
 	c := &Claim{store: s, req: req, owner: newToken(max(req.TimeLimit, 0)), attempt: 1, unshared: batch.Unshared(ctx)}
+	c.claimPart = private.New(privateClaim{c})
 	if req.Saved != nil {
 		c.sealed, err = s.sealRequest(req)
 	}

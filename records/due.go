@@ -4,37 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/payonce/payonce/hashing"
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/schedule"
 )
 
 const maxDue = 1000
-
-// Schedule says which unfinished records are due for a try. Package resume fills it in from its Config.
-type Schedule struct {
-	// Resume are the routes whose saved requests are wanted, and Reconcile those whose unknown
-	// records are wanted once they cannot be resumed.
-	Resume, Reconcile []string
-	Backoff, Quiet    time.Duration
-}
-
-// Due is a record whose time for a [Try] has come.
-type Due struct {
-	KeyHash hashing.KeyHash
-	Route   string
-	// Resumable says that its request is saved, and its rerun window open.
-	Resumable bool
-	// Attempts are the record's so far, and Tries those at resuming or reconciling it.
-	Attempts, Tries int
-	// UpdatedAt is the record's. A try starts only if it is still the same.
-	UpdatedAt time.Time
-
-	backoff time.Duration
-}
 
 const (
 	// pauseSQL doubles backoff with each try, up to 5 minutes. A byte of the key's hash shortens it by
@@ -89,26 +66,26 @@ ORDER BY tries, random() LIMIT $6`
 const resumesSQL = ` FROM payonce.idempotency_resumes
 	WHERE key_hash = r.key_hash AND record_created_at = r.created_at AND r.expires_at IS NULL`
 
-// Due returns up to 1,000 records that are due, and reserves none of them; see [Store.Try].
-func (s *Store) Due(ctx context.Context, schedule Schedule) (due []Due, err error) {
+// Due returns up to 1,000 records that are due, and reserves none of them; see Try.
+func (s privateStore) Due(ctx context.Context, query schedule.Query) (due []schedule.Due, err error) {
 	err = s.readVisible(ctx, func(b *pgx.Batch) {
 		// Every record is unsettled at first, and leaves a dead entry in that part of the index. A plain
 		// index scan marks those, and skips them from then on. A bitmap scan would visit them all until
 		// the next vacuum.
 		db.QueueBitmapScansOff(b)
-		b.Queue(dueSQL, column(schedule.Resume, db.Text), column(schedule.Reconcile, db.Text),
-			schedule.Backoff.Microseconds(), schedule.Quiet.Microseconds(), maxBacklogAge.Microseconds(), maxDue).Query(db.Collect(&due, scanDue))
+		b.Queue(dueSQL, column(query.Resume, db.Text), column(query.Reconcile, db.Text),
+			query.Backoff.Microseconds(), query.Quiet.Microseconds(), maxBacklogAge.Microseconds(), maxDue).Query(db.Collect(&due, scanDue))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("records: find due records: %w", err)
 	}
 	for i := range due {
-		due[i].backoff = schedule.Backoff
+		due[i].Backoff = query.Backoff
 	}
 	return due, nil
 }
 
-func scanDue(row pgx.CollectableRow) (due Due, err error) {
+func scanDue(row pgx.CollectableRow) (due schedule.Due, err error) {
 	var key []byte
 	err = row.Scan(&key, &due.Route, &due.Resumable, &due.Attempts, &due.Tries, &due.UpdatedAt)
 	copy(due.KeyHash[:], key)

@@ -28,14 +28,10 @@ type BegunStep struct {
 	NotSent bool `json:"not_sent,omitzero"`
 }
 
-// Progress is how far a record's attempts have come.
-type Progress struct {
-	// Steps are the finished steps, oldest first.
-	Steps []Step
-	// Begun are the unfinished ones, oldest first. It is empty once the record is settled.
-	Begun []BegunStep
-	// Unmarked says that an attempt which may have had an effect ran on a release that did not
-	// mark steps as begun, so Begun may lack some.
+// progress is how far a record's attempts have come. Its fields are as in [Record].
+type progress struct {
+	Steps    []Step
+	Begun    []BegunStep
 	Unmarked bool
 }
 
@@ -103,6 +99,8 @@ const (
 
 // MarkStep durably marks a step as begun, and puts it in doubt if an outside call is to follow.
 // It outlasts ctx, whose deadline it records as the call's.
+//
+// Applications have no use for it: attempt.Step calls it.
 func (c *Claim) MarkStep(ctx context.Context, name string, inDoubt bool) error {
 	if inDoubt {
 		return c.mark(ctx, name, callKeyed)
@@ -112,6 +110,8 @@ func (c *Claim) MarkStep(ctx context.Context, name string, inDoubt bool) error {
 
 // MarkOnce is [Claim.MarkStep] for a call that must not be repeated. From then on, the first release
 // cannot take the record over.
+//
+// Applications have no use for it: attempt.StepOnce calls it.
 func (c *Claim) MarkOnce(ctx context.Context, name string) error { return c.mark(ctx, name, callOnce) }
 
 func (c *Claim) mark(ctx context.Context, name, call string) error {
@@ -125,7 +125,7 @@ func (c *Claim) mark(ctx context.Context, name, call string) error {
 // SetFailedSteps gives the Name and NotSent of the steps that are known to have failed in this attempt,
 // or never to have been called. Call it before [Claim.Complete], which marks them as begun, and leaves
 // them in doubt only if an earlier attempt did.
-func (c *Claim) SetFailedSteps(steps []BegunStep) { c.failedSteps = steps }
+func (c privateClaim) SetFailedSteps(steps []BegunStep) { c.failedSteps = steps }
 
 // queueFailedSteps locks the record first. That waits for a MarkStep that timed out and may still
 // be committing, which would otherwise put the step back in doubt.

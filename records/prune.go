@@ -53,7 +53,7 @@ const ownRecordSQL = `SELECT FROM payonce.idempotency_records r WHERE r.key_hash
 
 // Sweep deletes the saved requests, step marks and further resource ids that no record needs any more.
 // The first release leaves those behind when it ends or prunes a record. [Store.Prune] and
-// [Store.Erase] call it.
+// [Store.Erase] call it, so an application need not.
 func (s *Store) Sweep(ctx context.Context) error {
 	for {
 		swept, err := s.sweepBatch(ctx)

@@ -38,9 +38,12 @@ type Record struct {
 	ResourceID string
 	// MoreResourceIDs are those from attempt.AddResourceID, sorted.
 	MoreResourceIDs []string
-	// Steps, Begun and Unmarked are as in [Progress].
-	Steps    []Step
-	Begun    []BegunStep
+	// Steps are the finished steps, oldest first.
+	Steps []Step
+	// Begun are the unfinished ones, oldest first. It is empty once the record is settled.
+	Begun []BegunStep
+	// Unmarked says that an attempt which may have had an effect ran on a release that did not
+	// mark steps as begun, so Begun may lack some.
 	Unmarked bool
 	// Revived says that the last attempt went on after its lease had lapsed. Whoever looked at
 	// the record meanwhile saw this same attempt as unknown, and saw less than there is now.

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/records"
 )
@@ -35,7 +36,7 @@ func TestResolvingFailsAfterAnythingThatALateOwnerDoes(t *testing.T) {
 		"begins a step":  func(ctx context.Context, c *records.Claim) error { return c.MarkStep(ctx, "other", true) },
 		"repeats a call": func(ctx context.Context, c *records.Claim) error { return c.MarkStep(ctx, "send", true) },
 		"hears a failure": func(ctx context.Context, c *records.Claim) error {
-			c.SetFailedSteps([]records.BegunStep{{Name: "send"}})
+			private.Of(c).SetFailedSteps([]records.BegunStep{{Name: "send"}})
 			_, err := c.Complete(ctx, unknown)
 			return err
 		},

@@ -37,6 +37,8 @@ func (c *Claim) SetResourceID(ctx context.Context, id string) error {
 }
 
 // AddResourceID stores a further id by which operators will find the record. It outlasts ctx.
+//
+// Applications have no use for it: attempt.AddResourceID calls it.
 func (c *Claim) AddResourceID(ctx context.Context, id string) error {
 	return c.write(ctx, func(b *pgx.Batch) {
 		c.queueFence(b)

@@ -14,6 +14,8 @@ import (
 
 // SavedRequest is what is kept of a request so that it can be resumed without its client. It is
 // always encrypted, and is erased by the commit that settles its record.
+//
+// Applications have no use for it: the guard fills it in on a route with Resume.
 type SavedRequest struct {
 	Scope, Method, Host string
 	// URI is the path and the query, as they were sent.

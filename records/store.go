@@ -15,6 +15,7 @@ import (
 	"github.com/payonce/payonce/internal/batch"
 	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/prune"
 	"github.com/payonce/payonce/internal/settings"
 	"github.com/payonce/payonce/internal/tasks"
@@ -64,6 +65,8 @@ func (cfg Config) check() error {
 // Store is the records of one database. It is safe for concurrent use, and merges concurrent
 // calls into shared round trips and commits, so a process should have one.
 type Store struct {
+	storePart
+
 	pool    *pgxpool.Pool
 	spare   *pgxpool.Pool // for renewals, and for results and pruning while pool is exhausted
 	gate    *db.Gate      // pool, for claims and for reads that answer a request
@@ -108,6 +111,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 		tasks:   tasks.NewGroup(),
 		budget:  budget.NewRequests(cfg.MaxHeldBytes, int(pool.Stat().MaxConns())),
 	}
+	s.storePart = private.New(privateStore{s})
 	s.beginLate = db.CanBeginLate(pool.Config().ConnConfig)
 	s.gate = db.NewGate(s.tasks, pool, s.sparePool())
 	s.claims = &batch.Batcher[*Claim, claimRow]{

@@ -10,17 +10,18 @@ import (
 
 	"github.com/payonce/payonce/hashing"
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/internal/watchdog"
 )
 
 // tryHold is how long a try that died keeps other processes away from its record.
 const tryHold = 15 * time.Second
 
-// Try is one process's turn at resuming or reconciling a record. It only spaces tries out and keeps
+// try is one process's turn at resuming or reconciling a record. It only spaces tries out and keeps
 // them apart. It gives no right to run a handler, which still takes a [Claim].
-type Try struct {
+type try struct {
 	store       *Store
-	due         Due
+	due         schedule.Due
 	fingerprint hashing.Fingerprint
 	request     []byte
 	watchdog    *watchdog.Watchdog
@@ -48,14 +49,14 @@ WHERE key_hash = $1 AND tries = $2 AND held_until IS NOT NULL`
 // Try counts a try, before it starts, so that one which kills its process counts too. It returns
 // [ErrChanged] if the record has changed, or another process has taken the turn.
 //
-// The turn is renewed until [Try.End]. onLost is called, on another goroutine, if that fails.
-func (s *Store) Try(ctx context.Context, due Due, onLost func()) (*Try, error) {
-	t, since := &Try{store: s, due: due}, time.Now()
+// The turn is renewed until End. onLost is called, on another goroutine, if that fails.
+func (s privateStore) Try(ctx context.Context, due schedule.Due, onLost func()) (*try, error) {
+	t, since := &try{store: s.Store, due: due}, time.Now()
 	var fingerprint []byte
 	ctx, cancel := context.WithTimeout(ctx, db.Budget)
 	defer cancel()
 	err := db.Write(ctx, s.gate, func(b *pgx.Batch) {
-		b.Queue(trySQL, t.key(), t.Number(), due.UpdatedAt, tryHold.Microseconds(), due.backoff.Microseconds()).
+		b.Queue(trySQL, t.key(), t.Number(), due.UpdatedAt, tryHold.Microseconds(), due.Backoff.Microseconds()).
 			QueryRow(db.Into(&t.request, &fingerprint))
 	})
 	switch {
@@ -70,16 +71,16 @@ func (s *Store) Try(ctx context.Context, due Due, onLost func()) (*Try, error) {
 }
 
 // Number counts the record's tries, from 1.
-func (t *Try) Number() int { return t.due.Tries + 1 }
+func (t *try) Number() int { return t.due.Tries + 1 }
 
-func (t *Try) key() []byte { return t.due.KeyHash[:] }
+func (t *try) key() []byte { return t.due.KeyHash[:] }
 
 // Request returns the saved request of a resumable record, or [ErrUnreadable].
-func (t *Try) Request() (*SavedRequest, error) {
+func (t *try) Request() (*SavedRequest, error) {
 	return t.store.openRequest(t.due.KeyHash, t.fingerprint, t.request)
 }
 
-func (t *Try) renew(ctx context.Context) error {
+func (t *try) renew(ctx context.Context) error {
 	var renewed bool
 	err := db.Write(ctx, t.store.sparePool(), func(b *pgx.Batch) {
 		b.Queue(renewTrySQL, t.key(), t.Number(), tryHold.Microseconds()).Exec(db.Affected(&renewed))
@@ -91,18 +92,18 @@ func (t *Try) renew(ctx context.Context) error {
 }
 
 // DropRequest erases the saved request, so that the record is never resumed again. It outlasts ctx.
-func (t *Try) DropRequest(ctx context.Context) error {
+func (t *try) DropRequest(ctx context.Context) error {
 	return t.write(ctx, dropRequestSQL, t.key())
 }
 
 // End gives up the turn, and starts the pause before the next one. If it fails, the turn runs out by
 // itself. It outlasts ctx.
-func (t *Try) End(ctx context.Context) error {
+func (t *try) End(ctx context.Context) error {
 	t.watchdog.Stop()
 	return t.write(ctx, endTrySQL, t.key(), t.Number())
 }
 
-func (t *Try) write(ctx context.Context, sql string, args ...any) error {
+func (t *try) write(ctx context.Context, sql string, args ...any) error {
 	err := db.Retry(context.WithoutCancel(ctx), func(ctx context.Context) error {
 		return db.Write(ctx, t.store.resultPool(), func(b *pgx.Batch) { b.Queue(sql, args...) })
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/resume"
 )
@@ -20,21 +21,21 @@ func TestAResumedRequestIsCountedAndNeverRefusedForRoomOrATurn(t *testing.T) {
 			gate.Pass(req.Context())
 			r.payout(w, req)
 		}})
-		others := in.Store.Budget().Hold("alice")
+		others := private.Of(in.Store).Budget().Hold("alice")
 		others.Force(full)
 		in.Do(large).RequireRefusal(t, 503, "idempotency_overloaded").RequireRetry(t, "true")
 		for range 4 { // as many turns as there can be
-			if done, err := in.Store.Budget().Fingerprints.Take(t.Context(), "alice", 0); err == nil {
+			if done, err := private.Of(in.Store).Budget().Fingerprints.Take(t.Context(), "alice", 0); err == nil {
 				t.Cleanup(done)
 			}
 		}
 
 		in.resume(t, resume.Config{})
 		gate.Entered()
-		require.EqualValues(t, full+size, in.Store.Budget().Held())
+		require.EqualValues(t, full+size, private.Of(in.Store).Budget().Held())
 		gate.Open()
 		in.await(t, resume.OutcomeFinished)
-		require.EqualValues(t, full, in.Store.Budget().Held())
+		require.EqualValues(t, full, private.Of(in.Store).Budget().Held())
 		require.Equal(t, 1, r.booked("settle"))
 	})
 }
@@ -48,7 +49,7 @@ func TestASavedRequestCountsTwice(t *testing.T) {
 	}})
 	reply := in.Go(request{Key: "k", Body: strings.Repeat("x", size)})
 	gate.Entered()
-	require.InDelta(t, 2*size, in.Store.Budget().Held(), 10)
+	require.InDelta(t, 2*size, private.Of(in.Store).Budget().Held(), 10)
 	gate.Open()
 	reply().RequireFresh(t, 201)
 }

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/records"
 )
 
 const reconcileTimeout = time.Minute
 
 // reconcile offers the record to the application, and reads it again to see what came of that.
-func (r *Resumer) reconcile(ctx context.Context, due records.Due, _ *records.Try) (Outcome, error) {
+func (r *Resumer) reconcile(ctx context.Context, due schedule.Due, _ turn) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
 	record, err := r.store.Get(ctx, due.KeyHash)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/engine"
+	"github.com/payonce/payonce/internal/private"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/internal/settings"
 	"github.com/payonce/payonce/internal/tasks"
 	"github.com/payonce/payonce/records"
@@ -77,22 +79,22 @@ func (r *Resumer) run(ctx context.Context) {
 	}
 }
 
-func (r *Resumer) search(ctx context.Context) ([]records.Due, error) {
-	schedule := records.Schedule{Backoff: r.cfg.Backoff, Quiet: r.cfg.Quiet}
+func (r *Resumer) search(ctx context.Context) ([]schedule.Due, error) {
+	query := schedule.Query{Backoff: r.cfg.Backoff, Quiet: r.cfg.Quiet}
 	if r.router != nil {
-		schedule.Resume = r.guards.notLost(r.cfg.Routes)
+		query.Resume = r.guards.notLost(r.cfg.Routes)
 	}
 	if r.cfg.Reconcile != nil {
-		schedule.Reconcile = r.cfg.Routes
+		query.Reconcile = r.cfg.Routes
 	}
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	return r.store.Due(ctx, schedule)
+	return private.Of(r.store).Due(ctx, query)
 }
 
 // dispatch hands records to workers as they come free. At the time of the next search it drops the rest,
 // so that a record which has just become due never waits behind a long list.
-func (r *Resumer) dispatch(ctx context.Context, all []records.Due, until time.Time) {
+func (r *Resumer) dispatch(ctx context.Context, all []schedule.Due, until time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
 	for _, due := range all {
@@ -112,7 +114,7 @@ func (r *Resumer) dispatch(ctx context.Context, all []records.Due, until time.Ti
 }
 
 // try takes the record's turn, unless another process has, and resumes or reconciles it.
-func (r *Resumer) try(ctx context.Context, due records.Due) {
+func (r *Resumer) try(ctx context.Context, due schedule.Due) {
 	seen, work := Observation{Kind: KindReconcile, Route: due.Route}, r.reconcile
 	if due.Resumable {
 		leave, ok := r.guards.enter(ctx, due.Route)
@@ -124,10 +126,10 @@ func (r *Resumer) try(ctx context.Context, due records.Due) {
 	}
 	logger := r.cfg.Logger.With("route", due.Route, "key_hash", due.KeyHash.String())
 
-	turn, stop := context.WithCancel(ctx)
+	held, stop := context.WithCancel(ctx)
 	defer stop()
 	start := time.Now()
-	try, err := r.store.Try(ctx, due, stop)
+	try, err := private.Of(r.store).Try(ctx, due, stop)
 	if err != nil {
 		if !errors.Is(err, records.ErrChanged) && ctx.Err() == nil {
 			logger.WarnContext(ctx, "payonce: an unfinished record could not be tried", "error", err)
@@ -136,7 +138,7 @@ func (r *Resumer) try(ctx context.Context, due records.Due) {
 	}
 	defer try.End(ctx) //nolint:errcheck // the turn then runs out by itself
 
-	seen.Outcome, err = work(turn, due, try)
+	seen.Outcome, err = work(held, due, try)
 	if ctx.Err() != nil && (seen.Outcome == OutcomeRefused || seen.Outcome == OutcomeFailed) {
 		seen.Outcome, err = OutcomeUnfinished, nil // Close has cut it short
 	}

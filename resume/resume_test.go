@@ -15,6 +15,7 @@ import (
 
 	"github.com/payonce/payonce/attempt"
 	"github.com/payonce/payonce/httpguard"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/records"
 	"github.com/payonce/payonce/resume"
@@ -222,10 +223,10 @@ func TestOnlyOneProcessHasARecordsTurnAndADeadOnesRunsOut(t *testing.T) {
 	r.abandon(request{Key: "k"})
 	r.age(time.Minute)
 	due := r.due(time.Millisecond, time.Hour)[0]
-	try, err := r.Store.Try(t.Context(), due, func() {})
+	try, err := private.Of(r.Store).Try(t.Context(), due, func() {})
 	require.NoError(t, err)
 	defer try.End(t.Context()) //nolint:errcheck // it only stops the renewals
-	_, err = r.Store.Try(t.Context(), due, func() {})
+	_, err = private.Of(r.Store).Try(t.Context(), due, func() {})
 	require.ErrorIs(t, err, records.ErrChanged)
 	require.Equal(t, 1, r.Record("k").Tries, "counted before it starts")
 

@@ -18,9 +18,10 @@ import (
 	"github.com/payonce/payonce/attempt"
 	"github.com/payonce/payonce/encryption"
 	"github.com/payonce/payonce/httpguard"
+	"github.com/payonce/payonce/internal/private"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/middleware"
-	"github.com/payonce/payonce/records"
 	"github.com/payonce/payonce/resume"
 )
 
@@ -240,9 +241,9 @@ func (r *rig) abandon(requests ...request) {
 }
 
 // due is what a resumer and a reconciler with these settings would try now.
-func (r *rig) due(backoff, quiet time.Duration) []records.Due {
+func (r *rig) due(backoff, quiet time.Duration) []schedule.Due {
 	routes := []string{route}
-	due, err := r.Store.Due(r.T.Context(), records.Schedule{Resume: routes, Reconcile: routes, Backoff: backoff, Quiet: quiet})
+	due, err := private.Of(r.Store).Due(r.T.Context(), schedule.Query{Resume: routes, Reconcile: routes, Backoff: backoff, Quiet: quiet})
 	require.NoError(r.T, err)
 	return due
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/engine"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/records"
 )
 
@@ -19,8 +20,14 @@ var errUnguarded = errors.New("the router answered a resumed request with a 2xx,
 	"run unprotected; this record will not be resumed again, and this process resumes none on the route until it restarts; " +
 	"mount the idempotency middleware on the route again, and check this record with the provider")
 
+// turn is this process's try at a record, as package records gives it.
+type turn interface {
+	Request() (*records.SavedRequest, error)
+	DropRequest(ctx context.Context) error
+}
+
 // resume sends the saved request through the router, and works out what became of it.
-func (r *Resumer) resume(ctx context.Context, due records.Due, try *records.Try) (Outcome, error) {
+func (r *Resumer) resume(ctx context.Context, due schedule.Due, try turn) (Outcome, error) {
 	saved, err := try.Request()
 	if err != nil {
 		return OutcomeFailed, err

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/payonce/payonce/internal/attention"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/outbox"
 	"github.com/payonce/payonce/records"
 	"github.com/payonce/payonce/webhook"
@@ -108,7 +109,7 @@ func (o *Observer) Watch(tables Tables) (stop func(), err error) {
 	timeout := min(queryTimeout, collectionTimeout/time.Duration(len(watched)))
 	registration, err := o.meter.RegisterCallback(func(ctx context.Context, to metric.Observer) error {
 		if held != nil { // not among the table's gauges, which are left out when Postgres is down
-			to.ObserveFloat64(held, float64(tables.Records.Budget().Held()))
+			to.ObserveFloat64(held, float64(private.Of(tables.Records).Budget().Held()))
 		}
 		for _, t := range watched {
 			to.ObserveFloat64(up, t.observe(ctx, to, timeout), metric.WithAttributes(attribute.String("table", t.name)))
@@ -163,7 +164,7 @@ func (t Tables) readOutbox(ctx context.Context) ([]float64, error) {
 		return nil, err
 	}
 	values := []float64{float64(c.Waiting), float64(c.Dead), c.Lag.Seconds()}
-	vacuumLag, err := t.Outbox.VacuumLag(ctx)
+	vacuumLag, err := private.Of(t.Outbox).VacuumLag(ctx)
 	if err != nil { // some hosts hide pg_stat_activity, and the other gauges are still right
 		otel.Handle(fmt.Errorf("telemetry: %w", err))
 		return values, nil

@@ -9,6 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/payonce/payonce/encryption"
+	"github.com/payonce/payonce/internal/private"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/middleware"
 	"github.com/payonce/payonce/records"
 	"github.com/payonce/payonce/resume"
@@ -143,7 +145,7 @@ func (r *rig) newSearcher(ctx context.Context, finished int) (*searcher, error) 
 
 func (s *searcher) search(ctx context.Context) error {
 	start := time.Now()
-	due, err := s.store.Due(ctx, records.Schedule{Resume: []string{recordedRoute}, Backoff: 2 * time.Second})
+	due, err := private.Of(s.store).Due(ctx, schedule.Query{Resume: []string{recordedRoute}, Backoff: 2 * time.Second})
 	s.took = append(s.took, time.Since(start))
 	if err == nil && len(due) != dueRecords {
 		err = fmt.Errorf("%s: the search found %d due records, and should have found %d", s.label, len(due), dueRecords)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/payonce/payonce/attempt"
 	"github.com/payonce/payonce/httpguard"
+	"github.com/payonce/payonce/internal/private"
+	"github.com/payonce/payonce/internal/schedule"
 	"github.com/payonce/payonce/internal/testsupport/apitest"
 	"github.com/payonce/payonce/middleware"
 	"github.com/payonce/payonce/records"
@@ -132,7 +134,7 @@ func (f fleet) newRows() [3]int {
 
 // resumable counts the records that a resumer would try, once every pause has passed.
 func (f fleet) resumable() int {
-	due, err := f.Store.Due(f.T.Context(), records.Schedule{Resume: []string{"POST /pay"}, Backoff: time.Microsecond})
+	due, err := private.Of(f.Store).Due(f.T.Context(), schedule.Query{Resume: []string{"POST /pay"}, Backoff: time.Microsecond})
 	require.NoError(f.T, err)
 	return len(due)
 }

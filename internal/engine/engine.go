@@ -13,6 +13,7 @@ import (
 
 	"github.com/payonce/payonce/internal/budget"
 	"github.com/payonce/payonce/internal/life"
+	"github.com/payonce/payonce/internal/private"
 )
 
 // ErrBypassed is for [Exchange.Run]: the response has reached the client without passing the capture.
@@ -68,7 +69,7 @@ func New(cfg Config) (*Engine, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	e := &Engine{cfg: cfg, budget: cfg.Store.Budget(), policy: life.Policy{
+	e := &Engine{cfg: cfg, budget: private.Of(cfg.Store).Budget(), policy: life.Policy{
 		Store: cfg.Store, Locker: cfg.Locker, Resume: cfg.Resume,
 		Wait: max(cfg.Wait, 0), Lease: cfg.Lease, HandlerTimeout: cfg.HandlerTimeout, Retention: cfg.Retention,
 	}}

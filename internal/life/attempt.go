@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/hashing"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/records"
 )
 
@@ -86,7 +87,7 @@ func (a *Attempt) arm(ctx context.Context) error {
 		a.owner.unlock(resourceLock)
 		a.owner.unlock(keyLock)
 	})
-	a.steps.earlier = a.claim.Earlier()
+	a.steps.earlier = progress(private.Of(a.claim).Earlier())
 	a.report.Attempt = a.claim.Attempt()
 	a.probeEnded = a.probe.HandlerStarted(a.rerun(), a.policy.Resume)
 	return nil

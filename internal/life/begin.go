@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/payonce/payonce/internal/db"
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/lock"
 	"github.com/payonce/payonce/records"
 )
@@ -25,7 +26,7 @@ func (p *Policy) Begin(ctx context.Context, req Request) (*Attempt, Answer) {
 		}
 		claim, found, err = a.advance(ctx, found)
 	}
-	a.claim, a.record = claim, claim
+	a.claim, a.record = claim, private.Of(claim)
 	a.owner.setClaim(claim)
 	if refusal, ok := a.start(ctx); !ok {
 		a.giveUp(ctx)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/records"
 )
 
@@ -29,7 +30,7 @@ func (a *Attempt) Finish(ctx context.Context, result Result) Answer {
 		record.Response = result.Response
 	}
 	if end.effect {
-		a.claim.SetFailedSteps(steps.failed)
+		private.Of(a.claim).SetFailedSteps(steps.failed)
 	}
 	if end.state == records.Finished && steps.skipped != "" {
 		a.report.SkippedStep = true

@@ -59,9 +59,16 @@ func (e *entry) mayHaveEffect() bool {
 	return e.outcome != interrupted && (e.outside() || e.outcome != declined)
 }
 
+// progress is how far the earlier attempts came. Its fields are as in records.Record.
+type progress struct {
+	Steps    []records.Step
+	Begun    []records.BegunStep
+	Unmarked bool
+}
+
 // journal is what the handler has declared and done, and what earlier attempts had. It does no I/O.
 type journal struct {
-	earlier records.Progress
+	earlier progress
 
 	mu      sync.Mutex
 	entries []*entry

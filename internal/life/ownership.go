@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/payonce/payonce/internal/private"
 	"github.com/payonce/payonce/lock"
 	"github.com/payonce/payonce/records"
 )
@@ -77,7 +78,7 @@ func (o *ownership) unlockAfter(state records.State) {
 	if state != records.Finished {
 		o.unlock(keyLock)
 	} else if held := o.take(keyLock); held != nil {
-		held.ReleaseInBackground()
+		private.Of(held).ReleaseInBackground()
 	}
 }
 
