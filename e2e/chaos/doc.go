@@ -1,5 +1,5 @@
 // Package chaos runs a workload on real processes and servers while they fail, and then has
-// the workload check what happened.
+// the workload check what happened. README.md describes the faults, the rules and the results.
 //
 // Package cluster starts the processes, package faults breaks them, and package phone is their
 // clients. Package series keeps reports and adds them up.
