@@ -1,8 +1,9 @@
 // Package migrations creates and upgrades payonce's tables, all in the Postgres schema "payonce".
 //
-// Call [Up] at start-up or from a deploy step. To use psql or another migration tool in its
-// place, apply the files of [FS] in name order: each is one atomic statement that records its
-// own version and does nothing the second time.
+// Call [Up] at start-up or from a deploy step. For a migration tool such as goose or
+// golang-migrate, save the output of "payonce migrate --print" as one migration; neither can load
+// [FS] as it is. With psql or code of your own, apply the files of FS in name order: each is one
+// atomic statement that records its own version and does nothing the second time.
 package migrations
 
 import (
