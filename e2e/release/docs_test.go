@@ -43,6 +43,16 @@ func TestGoCodeInTheDocsComesFromCompiledFiles(t *testing.T) {
 	require.NotZero(t, blocks)
 }
 
+// Its reader saves each block as a file, so an excerpt would not compile.
+func TestTheTutorialGivesWholeFiles(t *testing.T) {
+	block := regexp.MustCompile("(?s)<!-- from: (\\S+) -->\n```go\n(.*?)```")
+	matches := block.FindAllStringSubmatch(read(t, filepath.Join(root, "docs", "tutorial.md")), -1)
+	require.NotEmpty(t, matches)
+	for _, match := range matches {
+		assert.Equal(t, read(t, filepath.Join(root, match[1])), match[2], match[1])
+	}
+}
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	code := regexp.MustCompile("(?s)```.*?```")
