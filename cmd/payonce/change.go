@@ -39,7 +39,8 @@ func (a *app) readLine() string {
 	lines := make(chan string, 1)
 	go func() {
 		line, _ := a.stdin.ReadSlice('\n') // what came before an error is all there is
-		lines <- strings.TrimSpace(string(line))
+		// Windows PowerShell may begin a pipe with a byte order mark.
+		lines <- strings.TrimSpace(strings.TrimPrefix(string(line), "\uFEFF"))
 	}()
 	select {
 	case line := <-lines:
@@ -79,7 +80,7 @@ type bulk[Row, T any] struct {
 	verb, noun string
 	change     operate.Bulk[Row]
 	view       func(Row) T
-	table      func(page, []T)
+	table      func(tabular, []T)
 }
 
 type bulkResult[T any] struct {

@@ -16,7 +16,7 @@ func TestFlagsJSONFieldsAndExitCodesAreKeptAndDocumented(t *testing.T) {
 	t.Parallel()
 	manual, err := os.ReadFile("../../docs/cli.md")
 	require.NoError(t, err)
-	lines := []string{fmt.Sprint("exit ", exitFailed, exitUsage, exitAttention, exitNotFound, exitRefused)}
+	lines := []string{fmt.Sprint("exit ", exitFailed, exitUsage, exitAttention, exitNotFound, exitRefused), fmt.Sprint("exit ", exitPartly)}
 	var walk func(*kong.Node)
 	walk = func(node *kong.Node) {
 		for _, flag := range node.Flags {
@@ -32,7 +32,7 @@ func TestFlagsJSONFieldsAndExitCodesAreKeptAndDocumented(t *testing.T) {
 	for name, result := range map[string]any{
 		"status": report{}, "record": recordDetail{}, "resolve": resolveResult{}, "erase": eraseResult{}, "event": eventDetail{},
 		"bulk": bulkResult[messageView]{}, "payment": paymentView{}, "prune": pruneResult{}, "resolve-step": resolveStepResult{},
-		"payout": payoutView{},
+		"payout": payoutView{}, "resolve-file": resolveFileResult{},
 	} {
 		for _, path := range jsonFields(name, reflect.TypeOf(result)) {
 			lines = append(lines, path)

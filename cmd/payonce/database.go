@@ -22,13 +22,13 @@ type database struct {
 }
 
 func (a *app) connect() error {
-	cfg, err := parseDatabaseURL(strings.TrimSpace(a.getenv("DATABASE_URL")))
+	cfg, err := parseDatabaseURL(unquote(a.getenv("DATABASE_URL")))
 	if err != nil {
 		return err
 	}
 	if keys := a.getenv("PAYONCE_ENCRYPTION_KEYS"); keys != "" {
-		if a.keyring, err = encryption.ParseKeyring(keys); err != nil {
-			return fmt.Errorf("PAYONCE_ENCRYPTION_KEYS: %w", err)
+		if a.keyring, err = encryption.ParseKeyring(operate.Unwrap(keys)); err != nil {
+			return fmt.Errorf("PAYONCE_ENCRYPTION_KEYS must be the service's keys, with commas between them: %w", err)
 		}
 	}
 	cfg.MinConns, cfg.MinIdleConns = 0, 0                       // the URL may be the service's own
@@ -49,10 +49,28 @@ func (a *app) connect() error {
 	return errors.New("cannot reach the database at DATABASE_URL: " + strings.Join(strings.Fields(text), " "))
 }
 
+// unquote drops the quotes that cmd.exe and docker's --env-file leave around a variable. It takes
+// only a pair, since a value such as password='a b' ends with a quote of its own.
+func unquote(value string) string {
+	value = strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF"))
+	if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
+		return strings.TrimSpace(value[1:last])
+	}
+	return value
+}
+
 // parseDatabaseURL never quotes url: in a malformed one, nobody can tell which part is the password.
 func parseDatabaseURL(url string) (*pgxpool.Config, error) {
 	if url == "" {
 		return nil, errors.New("DATABASE_URL is not set; it looks like postgres://user:password@host:5432/database")
+	}
+	scheme, _, isURL := strings.Cut(url, "://")
+	isURL = isURL && !strings.Contains(scheme, " ") && !strings.HasPrefix(scheme, "password=") // else it is keywords and values
+	switch {
+	case isURL && scheme != "postgres" && scheme != "postgresql":
+		return nil, errors.New("DATABASE_URL must begin with postgres://, with no quote, name or other text before it")
+	case isURL && strings.ContainsAny(url, "\r\n"):
+		return nil, errors.New("DATABASE_URL has a line break inside it")
 	}
 	// Such a URL parses, with a piece of the password as the host or database that errors name.
 	if _, rest, ok := strings.Cut(url, "://"); ok && strings.ContainsAny(rest[:max(strings.LastIndex(rest, "@"), 0)], "@/?#") {

@@ -16,9 +16,8 @@ type eventsCmd struct {
 type eventFlags struct {
 	Source string    `help:"Only events from this source."`
 	Type   string    `help:"Only events of this type."`
-	Since  time.Time `placeholder:"TIME" help:"Only events first received at or after this RFC 3339 time."`
+	Since  time.Time `placeholder:"TIME" help:"Only events first received at or after this time, such as '2026-01-31 15:04' (UTC)."`
 	Before time.Time `placeholder:"TIME" help:"Only events first received before this time."`
-	limitFlag
 }
 
 func (f eventFlags) query() operate.EventQuery {
@@ -28,6 +27,7 @@ func (f eventFlags) query() operate.EventQuery {
 type eventsListCmd struct {
 	State string `enum:"stuck,pending,running,failed,done,all" default:"stuck" help:"One of ${enum} (${default})."`
 	eventFlags
+	listFlags
 }
 
 func (c eventsListCmd) Run(a *app) error {
@@ -42,13 +42,14 @@ func (c eventsListCmd) Run(a *app) error {
 	if c.State == operate.StateAll {
 		noun = "events"
 	}
-	return viewPage(found, viewEvent).print(a, noun, eventTable)
+	return viewPage(found, viewEvent).print(a, c.listFlags, noun, eventTable)
 }
 
 type eventsReplayCmd struct {
 	ID  *string `arg:"" optional:"" help:"The provider's id of one event."`
 	All bool    `help:"Every stuck event that the filters select."`
 	eventFlags
+	limitFlag
 	changeFlags
 }
 
@@ -99,7 +100,7 @@ func viewEvent(r webhook.Record) eventView {
 	}
 }
 
-func eventTable(p page, items []eventView) {
+func eventTable(p tabular, items []eventView) {
 	p.row("SOURCE", "ID", "TYPE", "STATE", "ATTEMPTS", "RECEIVED", "REPLAY REQUESTED")
 	for _, e := range items {
 		p.row(e.Source, e.ID, e.Type, e.State, e.Attempts, e.ReceivedAt, e.ReplayRequested)

@@ -16,6 +16,7 @@ const (
 	exitAttention exitCode = 3
 	exitNotFound  exitCode = 4
 	exitRefused   exitCode = 5 // nothing was changed
+	exitPartly    exitCode = 6 // some lines of a file were applied, and others refused
 )
 
 type exitError struct {
@@ -63,7 +64,7 @@ func withFlagNames(code operate.Code, text string) string {
 	case operate.CodeBodyFileEmpty:
 		return "--body-file: " + text + "; for a response with no body, leave the flag out"
 	case operate.CodeBodyNotJSON:
-		return "the body is not valid JSON; correct it, or give another --header 'Content-Type: ...'"
+		return text + " with --header 'Content-Type: ...'"
 	case operate.CodeStepUnclear:
 		return "give --step, and one of --result, --result-file and --never-happened"
 	case operate.CodeStepVersion:

@@ -16,38 +16,8 @@ type keysCmd struct {
 	Show        keysShowCmd        `cmd:"" help:"Show a record with its steps and downstream keys."`
 	Resolve     keysResolveCmd     `cmd:"" help:"Settle an unknown or half-done record: store its response, or release it."`
 	ResolveStep keysResolveStepCmd `cmd:"" help:"Settle one call to a provider, and leave the rest to the handler."`
+	ResolveFile keysResolveFileCmd `cmd:"" help:"Settle many records from a file of decisions, such as an edited keys list --csv."`
 	Erase       keysEraseCmd       `cmd:"" help:"Erase one scope's stored responses and step results."`
-}
-
-type keysListCmd struct {
-	State      *string `enum:"unfinished,unknown,half-done,running,finished,canceled,released,all" help:"One of ${enum}. Default: unfinished (unknown and half-done), or all with another filter."`
-	Scope      string  `help:"Only this caller's records."`
-	ResourceID string  `help:"Only records with this resource id."`
-	limitFlag
-}
-
-func (c keysListCmd) Run(a *app) error {
-	if err := a.open(); err != nil {
-		return err
-	}
-	query := operate.RecordQuery{Scope: c.Scope, ResourceID: c.ResourceID}
-	if c.State != nil {
-		query.State = *c.State
-	}
-	found, err := a.service.Records(a.ctx, query, int(c.Limit))
-	if err != nil {
-		return err
-	}
-	noun := "matching records"
-	if query == (operate.RecordQuery{}) {
-		noun = "unknown records or half-done ones"
-	}
-	return viewPage(found, viewRecord).print(a, noun, func(p page, items []recordView) {
-		p.row("HASH", "STATE", "ATTEMPT", "TRIES", "NEXT", "CREATED", "SCOPE", "ROUTE", "RESOURCE")
-		for _, r := range items {
-			p.row(r.Hash, r.describeState(), r.Attempt, r.Tries, r.Next, r.CreatedAt, r.Scope, r.Route, r.describeResource())
-		}
-	})
 }
 
 type recordView struct {
@@ -147,7 +117,7 @@ func (s selector) find(a *app) (records.Record, error) {
 func (s selector) hash(a *app) (hash hashing.KeyHash, err error) {
 	switch {
 	case s.Hash != "" && cmp.Or(s.Scope, s.Key, s.ResourceID) == "":
-		if hash, err = hashing.ParseKeyHash(s.Hash); err != nil {
+		if hash, err = operate.ParseHash(s.Hash); err != nil {
 			err = exitUsage.because("a hash is 64 hexadecimal digits; for a raw key use --scope and --key")
 		}
 		return hash, err
@@ -165,6 +135,10 @@ func (s selector) hash(a *app) (hash hashing.KeyHash, err error) {
 		if key == "" {
 			return hash, exitUsage.because("--key - found no key on the first line of stdin")
 		}
+		if strings.ContainsRune(key, 0) {
+			return hash, exitUsage.because("--key - found zero bytes on stdin; it may be UTF-16, so save it as UTF-8")
+		}
+		a.warnIfWrapped("the key on stdin", strings.Trim(key, `"`))
 	}
 	return operate.HashKey(s.Scope, key), nil
 }

@@ -47,9 +47,11 @@ func opener(path string) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) { return os.Open(path) }
 }
 
+func describeWarning(w operate.Warning) string { return withFlagNames(w.Code, w.Text) }
+
 // warn prints the warnings, and returns their texts.
 func (a *app) warn(warnings []operate.Warning) []string {
-	texts := views(warnings, func(w operate.Warning) string { return withFlagNames(w.Code, w.Text) })
+	texts := views(warnings, describeWarning)
 	for _, text := range texts {
 		a.tell("Warning: %s", text)
 	}

@@ -117,6 +117,9 @@ func TestAResultIsComparedWithOneThatTheHandlerStored(t *testing.T) {
 	_, err := earlier.Complete(t.Context(), records.Ending{State: records.Finished, Response: &records.Response{Status: 201}})
 	require.NoError(t, err)
 	require.Empty(t, warnings(`{"Decline":"no funds","Fee":{"Cents":0},"ID":""}`))
+	for cents, warned := range map[string]bool{"1250.0": true, "1.25e3": true, "12.5": false} {
+		require.Equal(t, warned, strings.Contains(warnings(`{"ID":"1.0","Decline":null,"Fee":{"Cents":`+cents+`}}`), "whole number"), cents)
+	}
 	for _, result := range []string{`"tr_1"`, `{"transfer_id":"tr_1"}`, `{"ID":"tr_1","Fee":{"Cents":"1"},"Decline":null}`} {
 		require.Contains(t, warnings(result), d.record("earlier").KeyHash.String())
 		require.NotContains(t, warnings(result), "private")
@@ -177,6 +180,8 @@ func TestARecordThatWillBeResumedIsShownWithoutItsRequest(t *testing.T) {
 	asJSON := d.run(0, "keys show --bodies --json", hash)
 	require.Equal(t, []string{hostile}, decode[recordView](t, asJSON).MoreIDs)
 	require.NotContains(t, show+list+status+asJSON.out, "private")
+	require.Contains(t, d.run(exitRefused, resolve+hash+" --release --dry-run").err, "deadline has not passed")
+	d.passDeadlines()
 	require.Contains(t, d.run(0, resolve+hash+" --release --dry-run").err, "erases the saved request")
 
 	d.exec(`UPDATE payonce.idempotency_marks SET deadline = now()`)

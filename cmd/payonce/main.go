@@ -9,6 +9,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -18,7 +19,7 @@ import (
 
 const description = `Operate payonce. Set DATABASE_URL, and PAYONCE_ENCRYPTION_KEYS if the service encrypts.
 
-Exit codes: 0 done, 1 failed or could not check, 2 wrong usage, 3 needs attention, 4 not found, 5 refused.`
+Exit codes: 0 done, 1 failed or could not check, 2 wrong usage, 3 needs attention, 4 not found, 5 refused, 6 partly applied.`
 
 type commands struct {
 	JSON    bool          `name:"json" help:"Print one JSON object in place of tables."`
@@ -73,7 +74,8 @@ func (a *app) execute(args []string) error {
 	var helped bool
 	parser, err := kong.New(&cli, kong.Name("payonce"), kong.Description(description),
 		kong.Writers(a.stdout, a.stderr), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Exit(func(int) { helped = true }))
+		kong.Exit(func(int) { helped = true }),
+		valueMapper(parseTime), valueMapper(parseDuration), valueMapper(parseNumber[int]), valueMapper(parseNumber[limit]))
 	if err != nil {
 		return err
 	}
@@ -88,13 +90,15 @@ func (a *app) execute(args []string) error {
 	switch {
 	case helped:
 		return nil
+	case err != nil && slices.ContainsFunc(args, hasLongDash):
+		return exitUsage.because("an argument begins with a long dash, as a word processor writes it; a flag begins with two hyphens")
 	case err != nil:
 		return exitUsage.because("%s (see --help)", withoutSecrets(err))
 	case cli.Timeout <= 0:
 		return exitUsage.because("--timeout must be positive")
 	}
 	a.json, a.timeout = cli.JSON, cli.Timeout
-	return selected.Run(a)
+	return a.runNoting(selected)
 }
 
 // withoutSecrets rewords the parser's errors that could quote a raw key or a database URL.

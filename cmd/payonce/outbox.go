@@ -18,7 +18,7 @@ type outboxListCmd struct {
 	Topic  string `help:"Only messages of this topic."`
 	ID     string `help:"Only messages with this id."`
 	Bodies bool   `help:"Also show the payloads."`
-	limitFlag
+	listFlags
 }
 
 func (c outboxListCmd) Run(a *app) error {
@@ -41,7 +41,7 @@ func (c outboxListCmd) Run(a *app) error {
 		}
 		return m
 	}
-	return viewPage(found, view).print(a, noun, messageTable)
+	return viewPage(found, view).print(a, c.listFlags, noun, messageTable)
 }
 
 type messageView struct {
@@ -64,7 +64,7 @@ func viewMessage(e outbox.Entry) messageView {
 	}
 }
 
-func messageTable(p page, items []messageView) {
+func messageTable(p tabular, items []messageView) {
 	p.row("ID", "TOPIC", "RECIPIENT", "STATE", "TRIES", "CREATED", "NEXT TRY", "LAST ERROR")
 	for _, m := range items {
 		p.row(m.ID, m.Topic, m.Recipient, m.State, m.Tries, m.CreatedAt, m.NextTryAt, m.LastError)

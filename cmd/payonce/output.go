@@ -13,6 +13,12 @@ import (
 	"github.com/payonce/payonce/internal/visible"
 )
 
+// tabular is where a list's table goes: on a page, or into an export.
+type tabular interface {
+	row(cells ...any)
+	body(title string, b *body)
+}
+
 // page is output for people. All that is put on it is escaped, also when stdout is a pipe,
 // which often ends at a terminal.
 type page struct{ w *tabwriter.Writer }

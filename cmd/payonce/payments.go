@@ -17,37 +17,37 @@ type paymentsCmd struct {
 }
 
 type (
-	paymentsListCmd      struct{ limitFlag }
-	paymentsStuckCmd     struct{ limitFlag }
-	paymentsConflictsCmd struct{ limitFlag }
-	paymentsWaitingCmd   struct{ limitFlag }
+	paymentsListCmd      struct{ listFlags }
+	paymentsStuckCmd     struct{ listFlags }
+	paymentsConflictsCmd struct{ listFlags }
+	paymentsWaitingCmd   struct{ listFlags }
 )
 
 func (c paymentsListCmd) Run(a *app) error {
-	return a.printPayments(payment.Filter{}, c.Limit, "payments that need an operator")
+	return a.printPayments(payment.Filter{}, c.listFlags, "payments that need an operator")
 }
 
 func (c paymentsStuckCmd) Run(a *app) error {
-	return a.printPayments(payment.Filter{Stuck: true}, c.Limit, "stuck payments")
+	return a.printPayments(payment.Filter{Stuck: true}, c.listFlags, "stuck payments")
 }
 
 func (c paymentsConflictsCmd) Run(a *app) error {
-	return a.printPayments(payment.Filter{Conflicts: true}, c.Limit, "payments with conflicts")
+	return a.printPayments(payment.Filter{Conflicts: true}, c.listFlags, "payments with conflicts")
 }
 
 func (c paymentsWaitingCmd) Run(a *app) error {
-	return a.printPayments(payment.Filter{Waiting: true}, c.Limit, "facts without a payment")
+	return a.printPayments(payment.Filter{Waiting: true}, c.listFlags, "facts without a payment")
 }
 
-func (a *app) printPayments(f payment.Filter, rows limit, noun string) error {
+func (a *app) printPayments(f payment.Filter, flags listFlags, noun string) error {
 	if err := a.open(); err != nil {
 		return err
 	}
-	found, err := a.service.Payments(a.ctx, f, int(rows))
+	found, err := a.service.Payments(a.ctx, f, int(flags.Limit))
 	if err != nil {
 		return err
 	}
-	return viewPage(found, viewPayment).print(a, noun, paymentTable)
+	return viewPage(found, viewPayment).print(a, flags, noun, paymentTable)
 }
 
 type paymentsShowCmd struct {
@@ -69,14 +69,14 @@ func (c paymentsShowCmd) Run(a *app) error {
 		for _, o := range view.Operations {
 			p.row(o.ID, o.Kind, o.Amount, o.Status, o.DownstreamKey, o.Reference, o.Deadline)
 		}
-		p.section(len(view.Log), "RECORDED", "KIND", "REFERENCE", "OPERATION", "AMOUNT", "CURRENCY", "NOTE")
+		p.section(len(view.Log), "RECORDED", "KIND", "REFERENCE", "OPERATION", "AMOUNT", "CURRENCY", "PROVIDER TIME", "SEQUENCE", "NOTE")
 		for _, e := range view.Log {
-			p.row(e.RecordedAt, e.Kind, e.Reference, e.Operation, e.Amount, e.Currency, e.Note)
+			p.row(e.RecordedAt, e.Kind, e.Reference, e.Operation, e.Amount, e.Currency, e.ProviderTime, e.ProviderSequence, e.Note)
 		}
 	})
 }
 
-func paymentTable(p page, items []paymentView) {
+func paymentTable(p tabular, items []paymentView) {
 	p.row("ID", "STATE", "CURRENCY", "AMOUNT", "CAPTURED", "REFUNDED", "REFUNDING", "SURPLUS", "TROUBLE")
 	for _, v := range items {
 		var problems []string
@@ -120,13 +120,15 @@ type operationView struct {
 }
 
 type logView struct {
-	RecordedAt *time.Time   `json:"recorded_at"`
-	Kind       payment.Kind `json:"kind"`
-	Reference  string       `json:"reference"`
-	Operation  string       `json:"operation"`
-	Amount     int64        `json:"amount"`
-	Currency   string       `json:"currency"`
-	Note       string       `json:"note"`
+	RecordedAt       *time.Time   `json:"recorded_at"`
+	Kind             payment.Kind `json:"kind"`
+	Reference        string       `json:"reference"`
+	Operation        string       `json:"operation"`
+	Amount           int64        `json:"amount"`
+	Currency         string       `json:"currency"`
+	ProviderTime     *time.Time   `json:"provider_time"`
+	ProviderSequence int64        `json:"provider_sequence"`
+	Note             string       `json:"note"`
 }
 
 func viewPayment(p payment.Payment) paymentView {
@@ -138,7 +140,7 @@ func viewPayment(p payment.Payment) paymentView {
 		}),
 		Conflicts: views(p.Conflicts, func(c payment.Conflict) conflictView { return conflictView{string(c.Code), c.Subject} }),
 		Log: views(p.Log, func(e payment.Entry) logView {
-			return logView{utcOrNil(e.RecordedAt), e.Kind, e.Reference, e.Operation, e.Amount, e.Currency, e.Note}
+			return logView{utcOrNil(e.RecordedAt), e.Kind, e.Reference, e.Operation, e.Amount, e.Currency, utcOrNil(e.Time), e.Sequence, e.Note}
 		}),
 	}
 }

@@ -16,37 +16,37 @@ type payoutsCmd struct {
 }
 
 type (
-	payoutsListCmd      struct{ limitFlag }
-	payoutsStuckCmd     struct{ limitFlag }
-	payoutsConflictsCmd struct{ limitFlag }
-	payoutsWaitingCmd   struct{ limitFlag }
+	payoutsListCmd      struct{ listFlags }
+	payoutsStuckCmd     struct{ listFlags }
+	payoutsConflictsCmd struct{ listFlags }
+	payoutsWaitingCmd   struct{ listFlags }
 )
 
 func (c payoutsListCmd) Run(a *app) error {
-	return a.printPayouts(payout.Filter{}, c.Limit, "payouts that need an operator")
+	return a.printPayouts(payout.Filter{}, c.listFlags, "payouts that need an operator")
 }
 
 func (c payoutsStuckCmd) Run(a *app) error {
-	return a.printPayouts(payout.Filter{Stuck: true}, c.Limit, "stuck payouts")
+	return a.printPayouts(payout.Filter{Stuck: true}, c.listFlags, "stuck payouts")
 }
 
 func (c payoutsConflictsCmd) Run(a *app) error {
-	return a.printPayouts(payout.Filter{Conflicts: true}, c.Limit, "payouts with conflicts")
+	return a.printPayouts(payout.Filter{Conflicts: true}, c.listFlags, "payouts with conflicts")
 }
 
 func (c payoutsWaitingCmd) Run(a *app) error {
-	return a.printPayouts(payout.Filter{Waiting: true}, c.Limit, "facts without a payout")
+	return a.printPayouts(payout.Filter{Waiting: true}, c.listFlags, "facts without a payout")
 }
 
-func (a *app) printPayouts(f payout.Filter, rows limit, noun string) error {
+func (a *app) printPayouts(f payout.Filter, flags listFlags, noun string) error {
 	if err := a.open(); err != nil {
 		return err
 	}
-	found, err := a.service.Payouts(a.ctx, f, int(rows))
+	found, err := a.service.Payouts(a.ctx, f, int(flags.Limit))
 	if err != nil {
 		return err
 	}
-	return viewPage(found, viewPayout).print(a, noun, payoutTable)
+	return viewPage(found, viewPayout).print(a, flags, noun, payoutTable)
 }
 
 type payoutsShowCmd struct {
@@ -75,7 +75,7 @@ func (c payoutsShowCmd) Run(a *app) error {
 	})
 }
 
-func payoutTable(p page, items []payoutView) {
+func payoutTable(p tabular, items []payoutView) {
 	p.row("ID", "STATE", "CURRENCY", "AMOUNT", "HELD", "PAID", "BACK", "DEADLINE", "TROUBLE")
 	for _, v := range items {
 		var problems []string

@@ -133,7 +133,7 @@ func TestAPayoutIsShownWithItsTransfersAndLog(t *testing.T) {
 	}, shown)
 }
 
-func TestAPaymentIsShownWithItsSurplus(t *testing.T) {
+func TestAPaymentIsShownWithItsSurplusAndTheProvidersOrder(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	store, err := payment.Open(t.Context(), d.pool, payment.Config{})
@@ -141,11 +141,14 @@ func TestAPaymentIsShownWithItsSurplus(t *testing.T) {
 	require.NoError(t, pgx.BeginFunc(t.Context(), d.pool, func(tx pgx.Tx) error {
 		_, err := store.Create(t.Context(), tx, "pay_1", 500, "EUR")
 		require.NoError(t, err)
-		_, err = store.Apply(t.Context(), tx, "pay_1", payment.Fact{Kind: payment.FactSucceeded, Reference: "ch_1", Amount: 530, Currency: "EUR"})
+		_, err = store.Apply(t.Context(), tx, "pay_1", payment.Fact{
+			Kind: payment.FactSucceeded, Reference: "ch_1", Amount: 530, Currency: "EUR", Time: time.Date(2026, 1, 2, 15, 4, 5, 0, time.UTC), Sequence: 7,
+		})
 		return err
 	}))
 	require.EqualValues(t, 30, decode[paymentView](t, d.run(0, "payments show pay_1 --json")).Surplus)
 	require.Regexp(t, `SURPLUS +TROUBLE\npay_1 +succeeded +EUR +500 +500 +0 +0 +30 +more_than_amount`, d.run(0, "payments show pay_1").out)
+	require.Regexp(t, `ch_1 .* EUR +2026-01-02T15:04:05Z +7 `, d.run(0, "payments show pay_1").out)
 }
 
 func TestPayoutsInTransitAndTheirDelayedPollsNeedNoAttention(t *testing.T) {

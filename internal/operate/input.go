@@ -2,6 +2,7 @@ package operate
 
 import (
 	"bytes"
+	"encoding/hex"
 	"io"
 	"regexp"
 	"strings"
@@ -51,6 +52,15 @@ func ParseHash(text string) (hashing.KeyHash, error) {
 		return hash, Invalid.errorf("a hash is 64 hexadecimal digits")
 	}
 	return hash, nil
+}
+
+// bareVersion drops what surrounds a pasted version, and the letter that an export puts before it.
+func bareVersion(text string) string { return strings.TrimPrefix(strings.ToLower(Unwrap(text)), "v") }
+
+// IsVersion reports whether text is spelled as a record's version is.
+func IsVersion(text string) bool {
+	digits, err := hex.DecodeString(bareVersion(text))
+	return err == nil && len(digits) == 6
 }
 
 // ParseTime reads RFC 3339, a date alone, or a date and a time such as "2026-01-02 15:04". Without a

@@ -31,8 +31,8 @@ type CheckedDecision struct {
 // Check makes the checks that need no database.
 func (d Decision) Check() (CheckedDecision, error) {
 	checked := CheckedDecision{
-		seen:       sighting{version: strings.TrimSpace(d.SeenVersion), attempt: d.SeenAttempt},
-		resolution: records.Resolution{Release: d.Release, By: d.By, Reason: d.Reason},
+		seen:       sighting{version: bareVersion(d.SeenVersion), attempt: d.SeenAttempt},
+		resolution: records.Resolution{Release: d.Release, By: strings.TrimSpace(d.By), Reason: strings.TrimSpace(d.Reason)},
 	}
 	unsigned := checkAuthor(d.By, d.Reason)
 	switch {
@@ -74,7 +74,9 @@ func (seen sighting) check(now records.Record) error {
 		return Refused.errorf("the record is %s, and only an unknown or half-done one can be resolved", now.State)
 	case seen.attempt != 0 && now.Attempts != seen.attempt:
 		return Refused.errorf("the record is at attempt %d, not %d; %s", now.Attempts, seen.attempt, lookAgain)
-	case seen.version != "" && !strings.EqualFold(seen.version, now.Version()):
+	case seen.version != "" && !IsVersion(seen.version):
+		return Refused.errorf("that is not the record's version, which is 12 hexadecimal digits")
+	case seen.version != "" && seen.version != now.Version():
 		return Refused.errorf("the record has changed since that version; %s", lookAgain)
 	case seen.version == "" && now.Revived:
 		return Refused.coded(CodeVersionRequired,
@@ -105,7 +107,7 @@ func (s *Service) PlanResolution(ctx context.Context, record records.Record, d C
 		record: record, resolution: d.resolution,
 	}
 	if d.resolution.Release {
-		return plan, nil
+		return plan, checkOnceDeadlines(record, time.Now())
 	}
 	plan.State = records.Finished
 	keyWarnings, err := s.checkKeyring(ctx, record)
@@ -114,6 +116,25 @@ func (s *Service) PlanResolution(ctx context.Context, record records.Record, d C
 	}
 	plan.Warnings = append(plan.Warnings, keyWarnings...)
 	return plan, nil
+}
+
+// checkOnceDeadlines refuses a release while a call that must not be repeated may still be under way.
+// The store checks this again, by the database's clock.
+func checkOnceDeadlines(record records.Record, now time.Time) error {
+	last := now
+	for _, step := range record.Begun {
+		if step.Once && step.Deadline.After(last) {
+			last = step.Deadline
+		}
+	}
+	if last.After(now) {
+		return tooSoon(last)
+	}
+	return nil
+}
+
+func tooSoon(deadline time.Time) error {
+	return Refused.errorf("the call's deadline has not passed; ask the provider again after %s", deadline.UTC().Format(time.RFC3339))
 }
 
 // Resolve carries out a plan, for good. It is refused if the record has changed since it was read.

@@ -35,8 +35,8 @@ type CheckedStepDecision struct {
 // Check makes the checks that need no database.
 func (d StepDecision) Check() (CheckedStepDecision, error) {
 	checked := CheckedStepDecision{
-		seen:       sighting{version: strings.TrimSpace(d.SeenVersion)},
-		resolution: records.StepResolution{Step: d.Step, NeverHappened: d.NeverHappened, By: d.By, Reason: d.Reason},
+		seen:       sighting{version: bareVersion(d.SeenVersion)},
+		resolution: records.StepResolution{Step: d.Step, NeverHappened: d.NeverHappened, By: strings.TrimSpace(d.By), Reason: strings.TrimSpace(d.Reason)},
 	}
 	typed, inFile := len(d.Result) > 0, d.OpenResultFile != nil
 	unsigned := checkAuthor(d.By, d.Reason)
@@ -73,6 +73,10 @@ type StepPlan struct {
 
 // PlanStep checks a decision against a record that has just been read. It changes nothing.
 func (s *Service) PlanStep(ctx context.Context, record records.Record, d CheckedStepDecision) (StepPlan, error) {
+	return s.planStep(ctx, record, d, examples{})
+}
+
+func (s *Service) planStep(ctx context.Context, record records.Record, d CheckedStepDecision, known examples) (StepPlan, error) {
 	if err := d.seen.check(record); err != nil {
 		return StepPlan{}, err
 	}
@@ -89,11 +93,11 @@ func (s *Service) PlanStep(ctx context.Context, record records.Record, d Checked
 	if err != nil {
 		return StepPlan{}, err
 	}
-	shapeWarnings, err := s.checkShape(ctx, record.Route, d.resolution.Step, plan.Result)
+	stored, err := s.findExample(ctx, routeStep{record.Route, d.resolution.Step}, known)
 	if err != nil {
 		return StepPlan{}, err
 	}
-	plan.Warnings = slices.Concat(plan.Warnings, keyWarnings, shapeWarnings)
+	plan.Warnings = slices.Concat(plan.Warnings, keyWarnings, stored.checkShape(plan.Result), checkNumbers(plan.Result))
 	return plan, nil
 }
 
@@ -114,7 +118,7 @@ func findCall(record records.Record, resolution records.StepResolution, now time
 		return nil, NotFound.errorf("the record has no unfinished call named %q; the first of its %d is %q", name, len(calls), calls[0].Name)
 	case resolution.NeverHappened && calls[i].Deadline.After(now):
 		// The store checks this again, by the database's clock.
-		return nil, Refused.errorf("the call's deadline has not passed; ask the provider again after %s", calls[i].Deadline.UTC().Format(time.RFC3339))
+		return nil, tooSoon(calls[i].Deadline)
 	}
 	return &calls[i], nil
 }

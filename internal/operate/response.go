@@ -62,7 +62,7 @@ func (d ResponseDraft) build() (*records.Response, error) {
 	case isUTF8 && !isUTF8Text(body):
 		return nil, Invalid.errorf("the body %s", notUTF8)
 	case isJSON && !json.Valid(body):
-		return nil, Invalid.coded(CodeBodyNotJSON, "the body is not valid JSON; correct it, or give another Content-Type")
+		return nil, Invalid.coded(CodeBodyNotJSON, "the body is not valid JSON%s. If it is not meant as JSON, give its Content-Type", ExplainJSON(body))
 	}
 	return &records.Response{Status: d.Status, Header: header, Body: body}, nil
 }

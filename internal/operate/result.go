@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,13 +31,11 @@ func cleanResult(text []byte) (json.RawMessage, error) {
 		return nil, Invalid.errorf("the result %s", notUTF8)
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, Invalid.errorf("the result is empty")
-	}
-	var value json.RawMessage
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &value)); ok {
-		return nil, explainSyntax(text, max(int(syntax.Offset)-1, 0))
+	case !json.Valid(text):
+		return nil, Invalid.errorf("the result is not valid JSON%s", ExplainJSON(text))
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, value); err != nil {
+	if err := json.Compact(&compact, text); err != nil {
 		return nil, err
 	}
 	if compact.Len() > records.MaxResultBytes {
@@ -44,14 +44,23 @@ func cleanResult(text []byte) (json.RawMessage, error) {
 	return compact.Bytes(), nil
 }
 
-func explainSyntax(text []byte, at int) error {
+// ExplainJSON says where and why text is not JSON, in words that follow "is not valid JSON". It quotes
+// nothing.
+func ExplainJSON(text []byte) string {
+	at := 0
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		at = max(int(syntax.Offset)-1, 0)
+	}
 	cure := "it must be one value, with text in double quotes, and no comments or trailing commas"
-	if bytes.HasPrefix(text[at:], []byte("“")) || bytes.HasPrefix(text[at:], []byte("”")) {
+	if bytes.HasPrefix(text[at:], []byte("“")) || bytes.HasPrefix(text[at:], []byte("”")) || bytes.HasPrefix(text[at:], []byte("„")) {
 		cure = "it has curly quotes; use straight ones"
 	} else if bytes.HasPrefix(text[at:], []byte("\u00a0")) {
 		cure = "it has a non-breaking space, as in text copied from a web page"
 	}
-	return Invalid.errorf("the result is not valid JSON at line %d: %s", 1+bytes.Count(text[:at], []byte("\n")), cure)
+	if !bytes.Contains(text, []byte("\n")) {
+		return ": " + cure
+	}
+	return fmt.Sprintf(" at its line %d: %s", 1+bytes.Count(text[:at], []byte("\n")), cure)
 }
 
 // exampleSQL looks for a result of the same route and step among the newest settled records only, so
@@ -63,28 +72,67 @@ WHERE route = $1 AND EXISTS (
 	SELECT FROM payonce.idempotency_steps s WHERE s.key_hash = r.key_hash AND s.name = $2 AND s.result IS NOT NULL OFFSET 0)
 ORDER BY expires_at DESC LIMIT 1`
 
-// checkShape compares a result with one that the handler stored for the same step. The likely mistake
-// is to give the provider's own response. The handler would then decode none of its fields, without
-// an error, and go on with an empty value.
-func (s *Service) checkShape(ctx context.Context, route, step string, result json.RawMessage) ([]Warning, error) {
-	var storedHash, example []byte
-	var hash hashing.KeyHash
-	err := db.Read(ctx, s.pool, func(b *pgx.Batch) { b.Queue(exampleSQL, route, db.Text(step)).QueryRow(db.Into(&storedHash)) })
+type routeStep struct{ route, step string }
+
+// example is a result that the handler stored. Its result is nil if there is none.
+type example struct {
+	hash   hashing.KeyHash
+	result []byte
+}
+
+// examples remembers the searches, so that a file of decisions costs one for each route and step.
+type examples map[routeStep]example
+
+func (s *Service) findExample(ctx context.Context, of routeStep, known examples) (example, error) {
+	found, ok := known[of]
+	if ok {
+		return found, nil
+	}
+	var hash []byte
+	err := db.Read(ctx, s.pool, func(b *pgx.Batch) { b.Queue(exampleSQL, of.route, db.Text(of.step)).QueryRow(db.Into(&hash)) })
 	if err == nil {
-		copy(hash[:], storedHash)
-		example, err = s.store.StepResult(ctx, hash, step)
+		copy(found.hash[:], hash)
+		found.result, err = s.store.StepResult(ctx, found.hash, of.step)
 	}
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), errors.Is(err, records.ErrNotFound), errors.Is(err, records.ErrUnreadable):
-		return []Warning{{Text: "there is no recent result of this step to compare with; " +
-			"this one must be the JSON of the handler's own type, which may not be what the provider returns."}}, nil
+		found = example{}
 	case err != nil:
-		return nil, err
-	case sameShape(result, example):
-		return nil, nil
+		return example{}, err
+	}
+	known[of] = found
+	return found, nil
+}
+
+// checkShape compares a result with the example. The likely mistake is to give the provider's own
+// response. The handler would then decode none of its fields, without an error, and go on with an
+// empty value.
+func (e example) checkShape(result json.RawMessage) []Warning {
+	switch {
+	case e.result == nil:
+		return []Warning{{Text: "there is no recent result of this step to compare with; " +
+			"this one must be the JSON of the handler's own type, which may not be what the provider returns."}}
+	case sameShape(result, e.result):
+		return nil
 	}
 	return []Warning{{Code: CodeOtherShape, Text: fmt.Sprintf(
-		"the result has other fields or types than this step's result in record %s, and the handler may misread it.", hash)}}, nil
+		"the result has other fields or types than this step's result in record %s, and the handler may misread it.", e.hash)}}
+}
+
+// checkNumbers looks for a whole number written as 1250.0 or 1.25e3, as pandas and spreadsheets do.
+func checkNumbers(result json.RawMessage) []Warning {
+	tokens := json.NewDecoder(bytes.NewReader(result))
+	tokens.UseNumber()
+	for {
+		token, err := tokens.Token()
+		if err != nil { // the result is valid, so this is its end
+			return nil
+		}
+		number, _ := token.(json.Number)
+		if value, err := number.Float64(); err == nil && value == math.Trunc(value) && strings.ContainsAny(string(number), ".eE") {
+			return []Warning{{Text: "the result has a whole number with a point or an exponent, which the handler cannot read into an integer."}}
+		}
+	}
 }
 
 // sameShape reports whether two JSON values have the same type, and if they are objects, fields of

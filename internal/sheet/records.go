@@ -9,13 +9,20 @@ import (
 	"github.com/payonce/payonce/records"
 )
 
+func recordColumns() []string {
+	return []string{
+		"hash", "version", "state", "next", "created", "scope", "route", "resource_id", "step", "downstream_key", "other_steps",
+		"decision", "status", "body", "headers", "result", "reason",
+	}
+}
+
 // WriteRecords writes one row for each record. It holds what a person needs to ask the provider, and
 // empty cells for the decision.
 func WriteRecords(w io.Writer, rows []records.Record) error {
-	table := [][]any{{
-		"hash", "version", "state", "next", "created", "scope", "route", "resource_id", "step", "downstream_key", "other_steps",
-		"decision", "status", "body", "headers", "result", "reason",
-	}}
+	table := [][]any{nil}
+	for _, name := range recordColumns() {
+		table[0] = append(table[0], name)
+	}
 	for _, r := range rows {
 		step, key, others := unfinishedSteps(r)
 		resources := strings.TrimSpace(r.ResourceID + " " + strings.Join(r.MoreResourceIDs, " "))

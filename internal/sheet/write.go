@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/payonce/payonce/internal/visible"
@@ -53,7 +54,8 @@ func cell(value any) string {
 		}
 		return v.UTC().Format(time.RFC3339)
 	}
-	text := visible.Text(fmt.Sprint(value))
+	// The reader takes a replacement character for damage to the file.
+	text := strings.ReplaceAll(visible.Text(fmt.Sprint(value)), "\uFFFD", `\ufffd`)
 	if numeric.MatchString(text) && !smallInteger.MatchString(text) {
 		return "'" + text
 	}
