@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -16,6 +18,7 @@ import (
 
 func TestPayoutSurvivesAnyCrash(t *testing.T) {
 	t.Parallel()
+	log.SetOutput(io.Discard) // the handler would log every fault
 	bank := payoncetest.Provider{Name: "bank", Fake: newFakeBank}
 	payoncetest.Crash(t, payoncetest.Test{
 		Setup:   createTable,
