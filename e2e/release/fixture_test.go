@@ -25,7 +25,7 @@ import (
 
 func TestWhatEachReleaseStoredOpensAndReplays(t *testing.T) {
 	if *newFixture != "" {
-		writeFixture(t, filepath.Join("testdata", *newFixture+".sql"))
+		writeWholeFixture(t, filepath.Join("testdata", *newFixture+".sql"))
 	}
 	fixtures, err := filepath.Glob("testdata/*.sql")
 	require.NoError(t, err)
