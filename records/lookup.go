@@ -55,7 +55,7 @@ const requestSavedSQL = `EXISTS (SELECT ` + resumesSQL + ` AND request IS NOT NU
 const recordSQL = `
 SELECT r.key_hash, r.request_hash, r.scope, r.route, ` + stateSQL + `, r.attempts, r.effect, ` + rerunnableSQL + `,
 	coalesce(r.response_status, 0), coalesce(r.resource_id, ''), r.created_at, r.updated_at, r.expires_at, ` + leaseUntilSQL + `,
-	` + progressColumns + `, ` + revivedSQL + `,
+	` + progressColumns + `, ` + revivedSQL + `, r.state = 'running',
 	` + requestSavedSQL + `, coalesce((SELECT tries ` + resumesSQL + `), 0), ` + nextResumeSQL + `,
 	(SELECT array_agg(i.resource_id ORDER BY i.resource_id) ` + moreIDsSQL + `),
 	(SELECT json_agg(json_build_object('state', state, 'attempt', attempt, 'by', resolved_by, 'reason', reason, 'at', resolved_at) ORDER BY resolved_at)
@@ -139,7 +139,7 @@ func scanRecord(row pgx.CollectableRow) (Record, error) {
 	var expires, lease, nextResume pgtype.Timestamptz
 	err := row.Scan(&key, &fingerprint, &r.Scope, &r.Route, &r.State, &r.Attempts, &r.MayHaveEffect, &r.Rerunnable,
 		&r.Status, &r.ResourceID, &r.CreatedAt, &r.UpdatedAt, &expires, &lease,
-		&r.Steps, &r.Begun, &r.Unmarked, &r.Revived, &r.RequestSaved, &r.Tries, &nextResume, &r.MoreResourceIDs, &r.Decisions)
+		&r.Steps, &r.Begun, &r.Unmarked, &r.Revived, &r.Lapsed, &r.RequestSaved, &r.Tries, &nextResume, &r.MoreResourceIDs, &r.Decisions)
 	copy(r.KeyHash[:], key)
 	copy(r.Fingerprint[:], fingerprint)
 	r.ExpiresAt, r.LeaseUntil = expires.Time, lease.Time
@@ -147,6 +147,7 @@ func scanRecord(row pgx.CollectableRow) (Record, error) {
 	if r.Resumable && r.State != Running {
 		r.NextResume = nextResume.Time
 	}
+	r.Lapsed = r.Lapsed && r.State == Unknown
 	r.MayHaveEffect = r.MayHaveEffect || r.State == Unknown
 	return r, err
 }

@@ -45,6 +45,8 @@ type Record struct {
 	// Unmarked says that an attempt which may have had an effect ran on a release that did not
 	// mark steps as begun, so Begun may lack some.
 	Unmarked bool
+	// Lapsed says that the record is Unknown because its lease ran out: the last attempt never reported its end.
+	Lapsed bool
 	// Revived says that the last attempt went on after its lease had lapsed. Whoever looked at
 	// the record meanwhile saw this same attempt as unknown, and saw less than there is now.
 	Revived bool

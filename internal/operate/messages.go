@@ -3,6 +3,7 @@ package operate
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -20,6 +21,43 @@ func OpenMessages(ctx context.Context, pool *pgxpool.Pool, keyring *encryption.K
 		return nil, err
 	}
 	return &Messages{box: box}, nil
+}
+
+const hasOutboxSQL = `SELECT to_regclass('payonce.river_job') IS NOT NULL`
+
+// Messages opens the outbox. The error is NotFound if its tables were never installed, as in an
+// application that uses only the middleware.
+func (s *Service) Messages(ctx context.Context) (*Messages, error) {
+	if opened := s.messages.Load(); opened != nil {
+		return opened, nil
+	}
+	var installed bool
+	if err := s.pool.QueryRow(ctx, hasOutboxSQL).Scan(&installed); err != nil {
+		return nil, err
+	}
+	if !installed {
+		return nil, NotFound.errorf("this database has no outbox")
+	}
+	opened, err := OpenMessages(ctx, s.pool, s.keyring)
+	s.messages.Store(opened)
+	return opened, err
+}
+
+// Message reads the undelivered message that a target names.
+func (m *Messages) Message(ctx context.Context, t Target, payload bool) (outbox.Entry, error) {
+	row, _ := strconv.ParseInt(t.Source, 10, 64) // no message is in row zero
+	// Without the id the listing stops at the next row, and with it, it could read them all.
+	found, err := m.box.List(ctx, outbox.Filter{After: row - 1, Limit: 1})
+	if err == nil && payload && len(found) == 1 && found[0].Cursor == row {
+		found, err = m.box.List(ctx, outbox.Filter{After: row - 1, Limit: 1, ID: t.Subject, Payloads: true})
+	}
+	if err != nil {
+		return outbox.Entry{}, err
+	}
+	if len(found) == 0 || found[0].Cursor != row || found[0].ID != t.Subject {
+		return outbox.Entry{}, NotFound.errorf("no such message: it has been delivered or dropped")
+	}
+	return found[0], nil
 }
 
 // List lists messages, oldest first. The limit takes the place of the filter's own.

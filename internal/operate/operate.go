@@ -8,6 +8,7 @@ package operate
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -23,6 +24,9 @@ type Service struct {
 	keyring *encryption.Keyring
 	store   *records.Store
 	inbox   *webhook.Inbox
+
+	messages atomic.Pointer[Messages] // nil until it is first needed
+	scanSize int
 }
 
 // Open checks the schema. The keyring is nil if the application does not encrypt.
@@ -37,7 +41,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, keyring *encryption.Keyring) 
 		store.Close()
 		return nil, err
 	}
-	return &Service{pool: pool, keyring: keyring, store: store, inbox: inbox}, nil
+	return &Service{pool: pool, keyring: keyring, store: store, inbox: inbox, scanSize: ScanSize}, nil
 }
 
 // Close releases what Open started. It does not close the pool.

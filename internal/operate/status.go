@@ -10,8 +10,8 @@ import (
 	"github.com/payonce/payonce/webhook"
 )
 
-// maxCounted bounds the count of stuck events, which is taken by listing them.
-const maxCounted = 100
+// MaxCounted bounds the count of stuck events, which is taken by listing them.
+const MaxCounted = 100
 
 // Status is the amount of unfinished work in a database. Each Oldest field is nil if there is no such row.
 type Status struct {
@@ -61,7 +61,7 @@ func (s *Service) recordStatus(ctx context.Context, status *Status) (err error) 
 }
 
 func (s *Service) eventStatus(ctx context.Context, status *Status) error {
-	stuck, err := s.Events(ctx, StateStuck, EventQuery{}, maxCounted)
+	stuck, err := s.Events(ctx, StateStuck, EventQuery{}, MaxCounted)
 	if err != nil {
 		return err
 	}
@@ -72,16 +72,9 @@ func (s *Service) eventStatus(ctx context.Context, status *Status) error {
 	return err
 }
 
-const hasOutboxSQL = `SELECT to_regclass('payonce.river_job') IS NOT NULL`
-
 func (s *Service) outboxStatus(ctx context.Context, status *Status) error {
-	var installed bool // an application that uses only the middleware has no outbox
-	err := s.pool.QueryRow(ctx, hasOutboxSQL).Scan(&installed)
-	if err != nil || !installed {
-		return err
-	}
-	messages, err := OpenMessages(ctx, s.pool, s.keyring)
-	if err != nil {
+	messages, installed, err := ifFound(s.Messages(ctx))
+	if !installed {
 		return err
 	}
 	counts, err := messages.box.Count(ctx)
@@ -130,6 +123,11 @@ type Thresholds struct {
 	MaxConflict time.Duration
 	// MaxWaiting is how long facts may wait for their payment or payout to be created.
 	MaxWaiting time.Duration
+}
+
+// DefaultThresholds are those of `payonce status` without flags.
+func DefaultThresholds() Thresholds {
+	return Thresholds{MaxLag: 5 * time.Minute, MaxHalfDone: 15 * time.Minute, MaxWaiting: 15 * time.Minute}
 }
 
 // Alerts returns what needs attention at the given time.
