@@ -27,6 +27,7 @@ type commands struct {
 
 	Migrate  migrateCmd  `cmd:"" help:"Create or upgrade the tables, or print the SQL."`
 	Status   statusCmd   `cmd:"" help:"Count by state, and exit with 3 if anything needs attention."`
+	Console  consoleCmd  `cmd:"" help:"Serve the web console on this machine, and print a link that works once."`
 	Keys     keysCmd     `cmd:"" help:"Find, resolve and erase idempotency records."`
 	Events   eventsCmd   `cmd:"" help:"Find and replay received webhook events."`
 	Outbox   outboxCmd   `cmd:"" help:"Find, retry and drop undelivered messages."`
