@@ -3,6 +3,8 @@ package operate
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -73,37 +75,42 @@ func (s *Service) FindPayout(ctx context.Context, id string) (payout.Payout, boo
 const (
 	// idsSQL walks the ids that have a prefix. The last code point sorts after whatever follows it.
 	idsSQL = `
-SELECT @at::timestamptz AS at, id AS key0, @key1::text AS key1, %[2]s AS wanted FROM payonce.%[1]s
+SELECT @at::timestamptz AS at, id AS key0, @key1::text AS key1, @state::text IN ('all', state) AS wanted FROM payonce.%s
 WHERE id > @key0::text AND id BETWEEN @prefix::text AND @prefix::text || U&'\+10FFFF' ORDER BY id`
-
-	hasStateSQL = `@state::text IN ('all', state)`
-	// needsSQL is what the packages' own List selects.
-	needsSQL = `coalesce((@stuck AND stuck_at <= now()) OR (@conflicts AND conflicted) OR (@waiting AND state = ''), false)`
 
 	previousIDSQL = `SELECT coalesce(max(id), '') FROM payonce.%s WHERE id < $1`
 )
 
 func (b book[T]) browse(ctx context.Context, q MoneyQuery, cursor string) (Window[T], error) {
-	all := q.State == StateAttention
+	all, prefix := q.State == StateAttention, db.Text(q.Prefix)
 	f := factlog.Filter{Stuck: all || q.State == StateStuck, Conflicts: all || q.State == StateConflicts, Waiting: all || q.State == StateWaiting}
-	wanted := hasStateSQL
-	if f != (factlog.Filter{}) {
-		wanted = needsSQL
+	if f == (factlog.Filter{}) {
+		return browse(cursor, scan[T]{
+			sql:  fmt.Sprintf(idsSQL, b.table),
+			args: pgx.NamedArgs{"state": db.Text(q.State), "prefix": prefix},
+			read: func(at position) (T, bool, error) { return b.find(ctx, at.Key[0]) },
+		}.part(ctx, b.s.pool, b.s.scanSize))
 	}
-	if wanted == needsSQL && q.Prefix == "" {
-		fetch := func(after position, size int) ([]T, error) {
-			f.After, f.Limit = after.Key[0], size
-			return b.list(ctx, f)
+	// These states have indexes, so no finished row is read, however many share the prefix.
+	fetch := func(after position, size int) ([]T, error) {
+		f.After, f.Limit = after.Key[0], size
+		rows, err := b.listFrom(ctx, f, prefix)
+		return slices.DeleteFunc(rows, func(row T) bool { return !strings.HasPrefix(b.id(row), prefix) }), err
+	}
+	return browse(cursor, listed(fetch, func(row T) position { return position{Key: [2]string{b.id(row)}} }))
+}
+
+// listFrom leaves out the ids that sort before first.
+func (b book[T]) listFrom(ctx context.Context, f factlog.Filter, first string) ([]T, error) {
+	if f.After < first {
+		err := db.Read(ctx, b.s.pool, func(batch *pgx.Batch) {
+			batch.Queue(fmt.Sprintf(previousIDSQL, b.table), first).QueryRow(db.Into(&f.After))
+		})
+		if err != nil {
+			return nil, err
 		}
-		return browse(cursor, listed(fetch, func(row T) position { return position{Key: [2]string{b.id(row)}} }))
 	}
-	return browse(cursor, scan[T]{
-		sql: fmt.Sprintf(idsSQL, b.table, wanted),
-		args: pgx.NamedArgs{
-			"state": db.Text(q.State), "prefix": db.Text(q.Prefix), "stuck": f.Stuck, "conflicts": f.Conflicts, "waiting": f.Waiting,
-		},
-		read: func(at position) (T, bool, error) { return b.find(ctx, at.Key[0]) },
-	}.part(ctx, b.s.pool, b.s.scanSize))
+	return b.list(ctx, f)
 }
 
 func (b book[T]) find(ctx context.Context, id string) (T, bool, error) {
@@ -112,14 +119,7 @@ func (b book[T]) find(ctx context.Context, id string) (T, bool, error) {
 		return row, found, err
 	}
 	// Only List gives waiting facts, so ask it for the page that would start with this id.
-	f := factlog.Filter{Waiting: true, Limit: 1}
-	err = db.Read(ctx, b.s.pool, func(batch *pgx.Batch) {
-		batch.Queue(fmt.Sprintf(previousIDSQL, b.table), db.Text(id)).QueryRow(db.Into(&f.After))
-	})
-	if err != nil {
-		return row, false, err
-	}
-	waiting, err := b.list(ctx, f)
+	waiting, err := b.listFrom(ctx, factlog.Filter{Waiting: true, Limit: 1}, db.Text(id))
 	if err != nil || len(waiting) == 0 || b.id(waiting[0]) != id {
 		return row, false, err
 	}

@@ -112,11 +112,16 @@ WITH RECURSIVE sources(source) AS (
 SELECT source FROM sources s
 WHERE EXISTS (SELECT FROM payonce.processed_events e WHERE e.source = s.source AND e.event_id = $1 OFFSET 0) LIMIT $2`
 
-func (s *Service) findEvents(ctx context.Context, id string, m *Matches) error {
-	var sources []string
-	err := db.Read(ctx, s.pool, func(b *pgx.Batch) {
+// eventSources returns at most one more than a window holds.
+func (s *Service) eventSources(ctx context.Context, id string) (sources []string, err error) {
+	err = db.Read(ctx, s.pool, func(b *pgx.Batch) {
 		b.Queue(eventSourcesSQL, db.Text(id), WindowSize+1).Query(db.Collect(&sources, pgx.RowTo[string]))
 	})
+	return sources, err
+}
+
+func (s *Service) findEvents(ctx context.Context, id string, m *Matches) error {
+	sources, err := s.eventSources(ctx, id)
 	if err != nil {
 		return err
 	}
