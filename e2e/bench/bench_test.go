@@ -136,6 +136,32 @@ func TestContendersOnRealServers(t *testing.T) {
 		assert.InEpsilonSlice(t, []float64{unfinishedRecords, unfinishedRecords}, read[:], 0.1)
 	})
 
+	t.Run("every page of the console answers as expected, and its reads are counted", func(t *testing.T) {
+		// These are the fewest that give each list a second page.
+		const records, backlog = 90, 26
+		s, err := r.newSite(ctx, records, backlog)
+		require.NoError(t, err)
+		for _, page := range consolePages(records) {
+			target, err := s.follow(ctx, page)
+			require.NoError(t, err, page)
+			_, err = s.get(ctx, target)
+			assert.NoError(t, err, page)
+		}
+		_, err = s.get(ctx, consolePage{address: "records?scope=none", shows: someRows})
+		require.ErrorContains(t, err, "does not show")
+
+		defer func(round time.Duration) { r.round = round }(r.round)
+		r.round = 0
+		c, err := r.measurePage(ctx, [2]*site{s, s}, consolePage{address: "payout?id=" + paidPayout})
+		require.NoError(t, err)
+		if !strings.HasPrefix(r.admin.PgConn().ParameterStatus("server_version"), "14.") { // it counts no blocks
+			assert.Positive(t, c.blocks[0])
+			assert.Equal(t, c.blocks[0], c.blocks[1])
+		}
+		require.NoError(t, r.comparePages(ctx, [2]*site{s, s}, []consolePage{{address: "icon.svg"}}))
+		assert.Contains(t, out.String(), "| `/icon.svg` | ")
+	})
+
 	t.Run("an API that is not idempotent is caught", func(t *testing.T) {
 		impostor := *apis["gin"]
 		impostor.forgetful = false

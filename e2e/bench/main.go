@@ -43,6 +43,7 @@ func scenarios() []scenario {
 		{"large", "A large table, while pruning", (*rig).large},
 		{"pruning", "Records that expire as fast as they are made", (*rig).pruning},
 		{"vacuumed", "A table vacuumed while empty, then grown", (*rig).vacuumed},
+		{"console", "The console's pages, in a large database", (*rig).console},
 		{"waiters", "Duplicates waiting on one key", (*rig).waiters},
 		{"body", "Fingerprinting a large JSON body", (*rig).body},
 		{"overload-waiters", "Overload: waiting duplicates of 1 MiB", waitingDuplicates().run},
