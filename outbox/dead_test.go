@@ -38,6 +38,40 @@ func TestAMessageDiesAfterThreeDaysAndRetryGivesItThreeMore(t *testing.T) {
 	settle(t, operator, 0, 0)
 }
 
+func TestADeadMessageIsRetriedOrDroppedOnlyAsItWasSeen(t *testing.T) {
+	t.Parallel()
+	pool := migrated(t)
+	box := open(t, pool, outbox.Config{})
+	refused := func(seen outbox.Entry, why string) {
+		t.Helper()
+		require.ErrorIs(t, box.RetrySeen(t.Context(), seen), outbox.ErrNotFound, why)
+		require.ErrorIs(t, box.DropSeen(t.Context(), seen), outbox.ErrNotFound, why)
+	}
+	// Two messages share an id and their time of death, and a third was delivered then.
+	for _, id := range []string{"twin", "twin", "delivered"} {
+		add(t, pool, box, outbox.Message{ID: id})
+	}
+	waiting := list(t, box, outbox.Filter{})
+	refused(waiting[0], "it is waiting")
+	exec(t, pool, `UPDATE payonce.river_job SET finalized_at = now(),
+		state = CASE args->>'id' WHEN 'twin' THEN 'discarded' ELSE 'completed' END::payonce.river_job_state`)
+	dead := list(t, box, outbox.Filter{State: outbox.Dead})
+	require.Len(t, dead, 2)
+	refused(outbox.Entry{Cursor: waiting[2].Cursor, DiedAt: dead[0].DiedAt}, "it was delivered")
+
+	require.NoError(t, box.RetrySeen(t.Context(), dead[0]))
+	require.Equal(t, dead[1:], list(t, box, outbox.Filter{State: outbox.Dead}))
+	refused(dead[0], "it was revived")
+	_, tries := work(t, pool, outbox.Config{}, func(context.Context, outbox.Delivery) error { return outbox.Permanent(errors.New("no")) })
+	require.Equal(t, "twin", next(t, tries).ID)
+	settle(t, box, 0, 2)
+	refused(dead[0], "it has died again")
+
+	require.NoError(t, box.DropSeen(t.Context(), list(t, box, outbox.Filter{State: outbox.Dead})[0]))
+	require.Equal(t, dead[1:], list(t, box, outbox.Filter{ID: "twin"}))
+	require.Empty(t, tries)
+}
+
 func TestCleaningDeletesDeliveredMessagesAndKeepsDeadOnes(t *testing.T) {
 	t.Parallel()
 	pool := migrated(t)

@@ -14,13 +14,13 @@ import (
 const (
 	// requestReplaySQL skips an event that a transaction is working on. Clearing queued_at
 	// makes a queued receiver add a new message. Unless $3 is NULL, the event must have had that many
-	// attempts, and no request may be waiting.
+	// attempts, and may have neither a live lease nor a request waiting.
 	requestReplaySQL = `
 WITH requested AS (
 	UPDATE payonce.processed_events SET replay_at = now(), queued_at = NULL
 	WHERE source = $1 AND event_id = $2 AND EXISTS (
 		SELECT FROM payonce.processed_events WHERE source = $1 AND event_id = $2 AND status <> 'done'
-			AND ($3::integer IS NULL OR (attempts = $3 AND replay_at IS NULL)) FOR UPDATE SKIP LOCKED)
+			AND ($3::integer IS NULL OR (attempts = $3 AND replay_at IS NULL AND ` + statusSQL + ` <> 'running')) FOR UPDATE SKIP LOCKED)
 	RETURNING source, event_id
 )
 INSERT INTO payonce.event_history (source, event_id, kind, outcome) SELECT source, event_id, 'replay', 'requested' FROM requested`
