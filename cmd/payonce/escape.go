@@ -4,16 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/payonce/payonce/internal/visible"
 )
 
 // escapeJSON does what visible.Text does to encoded JSON, and keeps its meaning.
 func escapeJSON(encoded string) string {
 	var out strings.Builder
 	for _, r := range encoded {
-		if r == '\n' || unicode.IsPrint(r) {
+		if r == '\n' || visible.Shows(r) {
 			out.WriteRune(r)
 			continue
 		}

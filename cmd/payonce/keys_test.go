@@ -179,13 +179,13 @@ func TestListsPageAndOnlyAConfirmedPruneDeletes(t *testing.T) {
 }
 
 func FuzzEscapingLeavesNothingInvisibleAndKeepsTheMeaningOfJSON(f *testing.F) {
-	f.Add(hostile + "\xff\t\u2066\U000e0041\x7f é\\\"")
+	f.Add(hostile + "\xff\t\u2066\u3164\ufe0f\U000e0041\x7f é\\\"")
 	f.Fuzz(func(t *testing.T, text string) {
 		encoded, err := json.Marshal(text)
 		require.NoError(t, err)
 		require.JSONEq(t, string(encoded), escapeJSON(string(encoded)))
 		for _, shown := range []string{visible.Text(text), escapeJSON(string(encoded))} {
-			require.NotRegexp(t, `[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]`, shown)
+			require.NotRegexp(t, `[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\x{3164}\x{fe0f}]`, shown)
 			require.Equal(t, strings.ToValidUTF8(shown, "?"), shown)
 		}
 	})
