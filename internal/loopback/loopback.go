@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -56,8 +57,11 @@ type Server struct {
 
 // CheckAddr returns [ErrNotLoopback], or nil.
 func CheckAddr(addr string) error {
-	host, _, err := net.SplitHostPort(addr)
+	host, port, err := net.SplitHostPort(addr)
 	if err != nil || !isLoopback(host) {
+		return ErrNotLoopback
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return ErrNotLoopback
 	}
 	return nil
