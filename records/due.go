@@ -92,7 +92,13 @@ func scanDue(row pgx.CollectableRow) (due schedule.Due, err error) {
 	return due, err
 }
 
-const hurrySQL = `UPDATE payonce.idempotency_resumes SET hurried_at = coalesce(hurried_at, now()) WHERE key_hash = $1`
+const (
+	// stillResumableSQL is needed because a window can close, or a request be erased, with no change to
+	// the record's version.
+	stillResumableSQL = `SELECT ` + requestSavedSQL + ` AND ` + rerunnableSQL + ` FROM payonce.idempotency_records r WHERE key_hash = $1`
+
+	hurrySQL = `UPDATE payonce.idempotency_resumes SET hurried_at = coalesce(hurried_at, now()) WHERE key_hash = $1`
+)
 
 // ResumeNow ends the pause before the next try at a record that is [Record.Resumable] and not running.
 // A resumer that has its route then finds it within its Interval. If that try fails too, the pauses go
@@ -101,5 +107,13 @@ func (s *Store) ResumeNow(ctx context.Context, seen Record) error {
 	if !seen.Resumable || seen.State == Running {
 		return errors.New("records: only a record that is Resumable and not running can be resumed now")
 	}
-	return s.decide(ctx, seen, func(context.Context, pgx.Tx) error { return nil }, func(b *pgx.Batch) { b.Queue(hurrySQL, seen.KeyHash[:]) })
+	stillResumable := func(ctx context.Context, tx pgx.Tx) error {
+		var resumable bool
+		err := tx.QueryRow(ctx, stillResumableSQL, db.PlanEachTime, seen.KeyHash[:]).Scan(&resumable)
+		if err == nil && !resumable {
+			return ErrChanged
+		}
+		return err
+	}
+	return s.decide(ctx, "resume now", seen, stillResumable, func(b *pgx.Batch) { b.Queue(hurrySQL, seen.KeyHash[:]) })
 }

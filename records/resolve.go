@@ -79,11 +79,11 @@ func (s *Store) ResolveTx(ctx context.Context, seen Record, res Resolution, fn f
 		}
 		return fn(ctx, tx)
 	}
-	return s.decide(ctx, seen, checked, func(b *pgx.Batch) { b.Queue(resolveSQL, args...) })
+	return s.decide(ctx, "resolve", seen, checked, func(b *pgx.Batch) { b.Queue(resolveSQL, args...) })
 }
 
 // decide locks the record, and if it is still as seen, calls fn and commits it with last's statements.
-func (s *Store) decide(ctx context.Context, seen Record, fn func(context.Context, pgx.Tx) error, last func(*pgx.Batch)) error {
+func (s *Store) decide(ctx context.Context, verb string, seen Record, fn func(context.Context, pgx.Tx) error, last func(*pgx.Batch)) error {
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
 	t := db.Tx{
@@ -105,9 +105,9 @@ func (s *Store) decide(ctx context.Context, seen Record, fn func(context.Context
 	case err == nil, errors.Is(err, ErrChanged), errors.Is(err, ErrTooSoon):
 		return err
 	case errors.Is(err, ErrCommitUnknown):
-		return fmt.Errorf("records: resolve (once commits get through, read the record again to see whether it took effect): %w", err)
+		return fmt.Errorf("records: %s (once commits get through, read the record again to see whether it took effect): %w", verb, err)
 	}
-	return fmt.Errorf("records: resolve: %w", err)
+	return fmt.Errorf("records: %s: %w", verb, err)
 }
 
 func checkDecision(seen Record, by, reason string) error {

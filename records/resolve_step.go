@@ -99,7 +99,7 @@ func (s *Store) ResolveStep(ctx context.Context, seen Record, res StepResolution
 		}
 		return checkDeadline(ctx, tx, callDeadlineSQL, key, name)
 	}
-	return s.decide(ctx, seen, afterDeadline, func(b *pgx.Batch) {
+	return s.decide(ctx, "resolve", seen, afterDeadline, func(b *pgx.Batch) {
 		b.Queue(keepUnmarkedSQL, key)
 		finding := "never happened"
 		if res.NeverHappened {
