@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [okhttp]
+  build-tags: [okhttp, browser]
   allow-parallel-runners: true
 
 linters:

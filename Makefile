@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 FUZZTIME ?= 10s
 
 .DEFAULT_GOAL := help
-.PHONY: help demo serve test test-clients chaos bench fuzz lint
+.PHONY: help demo serve test test-clients test-browser chaos bench fuzz lint
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -14,7 +14,7 @@ demo: ## Show retries against the payouts API; SCENES=... picks scenes
 	@[ -n "$$DATABASE_URL" ] || scripts/need postgres
 	go -C examples/payouts run . demo $(SCENES)
 
-serve: ## Keep the payouts API up, with curl lines to try
+serve: ## Keep the payouts API and the console up, with curl lines and incidents to try
 	@[ -n "$$DATABASE_URL" ] || scripts/need postgres
 	go -C examples/payouts run . serve
 
@@ -26,6 +26,10 @@ test: ## Run every test of every module, with the race detector
 test-clients: ## Test with real HTTP clients, OkHttp included
 	@scripts/need postgres redis jdk okhttp
 	cd e2e && go test -race -count=1 -parallel 8 -tags okhttp ./clients/...
+
+test-browser: ## Test the console in Chromium; ARGS="-screenshots DIR" also saves pictures
+	@scripts/need postgres chromium
+	cd e2e && go test -race -count=1 -parallel 2 -tags browser ./console $(ARGS)
 
 chaos: ## Run payouts, webhooks and payments under faults and check the outcome; flags go in ARGS=...
 	@scripts/need postgres redis

@@ -8,6 +8,8 @@ replace github.com/payonce/payonce/examples/payouts => ../examples/payouts
 
 require (
 	github.com/bsm/redislock v0.10.0
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
 	github.com/dbos-inc/dbos-transact-golang v1.9.0
 	github.com/gin-contrib/cors v1.7.7
 	github.com/gin-contrib/gzip v1.2.6
