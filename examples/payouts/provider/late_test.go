@@ -84,6 +84,22 @@ func TestDroppedWebhookIsNeverSentAndAPollStillShowsIt(t *testing.T) {
 	require.EqualValues(t, 93, got[1].Back)
 }
 
+func TestARefusedWebhookIsGivenUpOnlyIfTheEndpointSaysWhen(t *testing.T) {
+	t.Parallel()
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	for giveUpAfter, want := range map[int]int{0: 4, 2: 2} {
+		simulator, _ := paid(t, provider.Config{})
+		to, passes := provider.Endpoint{Secret: "whsec_c2VjcmV0", URL: func() string { return receiver.URL }, GiveUpAfter: giveUpAfter}, 0
+		for range 4 {
+			deliveries, err := simulator.DeliverWebhooks(t.Context(), to)
+			require.NoError(t, err)
+			passes += len(deliveries)
+		}
+		require.Equal(t, want, passes)
+	}
+}
+
 func TestImpossibleChangesAreRefused(t *testing.T) {
 	t.Parallel()
 	simulator, _ := paid(t, provider.Config{})

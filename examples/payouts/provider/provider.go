@@ -86,7 +86,7 @@ type Simulator struct {
 	notices  []Notice
 
 	webhooks       []Delivery
-	unacknowledged map[int]bool // by position in webhooks
+	unacknowledged map[int]int // how often each has failed, by position in webhooks
 }
 
 type decision struct {
@@ -100,7 +100,7 @@ func NewSimulator(cfg Config) *Simulator {
 	mux := http.NewServeMux()
 	s := &Simulator{
 		Handler: mux, cfg: cfg, decided: map[string]decision{}, transfers: []Transfer{}, lives: map[string]life{},
-		charged: map[string]Notice{}, accepted: map[string]bool{}, notices: []Notice{}, unacknowledged: map[int]bool{},
+		charged: map[string]Notice{}, accepted: map[string]bool{}, notices: []Notice{}, unacknowledged: map[int]int{},
 	}
 	mux.HandleFunc("POST /charges", s.charge)
 	mux.HandleFunc("GET /charges", func(w http.ResponseWriter, _ *http.Request) { reply(w, s.Notices()) })

@@ -28,6 +28,8 @@ type Endpoint struct {
 	URL func() string
 	// Secret is "whsec_" and base64.
 	Secret string
+	// GiveUpAfter is after how many failed passes an event is sent no more. Default 0: never.
+	GiveUpAfter int
 }
 
 // Delivery is one event, sent twice at once.
@@ -51,11 +53,11 @@ func (d *Delivery) body() ([]byte, error) {
 // queue gives an event its id, and keeps it until it is acknowledged.
 func (s *Simulator) queue(d Delivery) {
 	d.EventID = fmt.Sprintf("evt_%d", len(s.webhooks)+1)
-	s.unacknowledged[len(s.webhooks)] = true
+	s.unacknowledged[len(s.webhooks)] = 0
 	s.webhooks = append(s.webhooks, d)
 }
 
-// Unacknowledged counts the events that have yet to get a 2xx. Those that were dropped are not among them.
+// Unacknowledged counts the events that have yet to get a 2xx. Those that were dropped or given up are not among them.
 func (s *Simulator) Unacknowledged() int {
 	s.lock()
 	defer s.mu.Unlock()
@@ -105,16 +107,24 @@ func (s *Simulator) DeliverWebhooks(ctx context.Context, to Endpoint) ([]Deliver
 		wg.Go(func() {
 			defer func() { <-lanes }()
 			for _, i := range positions {
-				if deliveries[i].sendTwice(ctx, client, signer, to) {
-					s.mu.Lock()
-					delete(s.unacknowledged, due[i])
-					s.mu.Unlock()
-				}
+				s.notePass(due[i], deliveries[i].sendTwice(ctx, client, signer, to), to.GiveUpAfter)
 			}
 		})
 	}
 	wg.Wait()
 	return deliveries, nil
+}
+
+// notePass keeps an event for the next pass, unless it was acknowledged or has failed too often.
+func (s *Simulator) notePass(position int, acknowledged bool, giveUpAfter int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	failures, waiting := s.unacknowledged[position] // a concurrent pass may have delivered it
+	if acknowledged || (giveUpAfter > 0 && failures+1 >= giveUpAfter) {
+		delete(s.unacknowledged, position)
+	} else if waiting {
+		s.unacknowledged[position]++
+	}
 }
 
 func (d *Delivery) sendTwice(ctx context.Context, client *http.Client, signer *standardwebhooks.Webhook, to Endpoint) (acknowledged bool) {

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/netip"
@@ -29,7 +30,10 @@ import (
 )
 
 const (
-	demoUser, demoToken = "demo", "demo-token"
+	// The scenes and the curl lines are demoUser's. The incidents are the others', so that they change
+	// nothing in that wallet. The endpoint of goneUser is at gonePath.
+	demoUser, troubledUser, goneUser = "demo", "acme", "oldshop"
+	gonePath                         = "/gone"
 
 	// These are far below their defaults, so that the scenes do not keep you waiting.
 	lease        = 2 * time.Second
@@ -43,6 +47,8 @@ const (
 	shutdownTimeout = providerTimeout + 5*time.Second
 )
 
+func tokenOf(user string) string { return user + "-token" }
+
 // api is one API process on a migrated database. It prints its URL, and serves until it gets a
 // signal or its standard input closes, which is how it learns that its parent has died.
 func api(ctx context.Context, args []string) error {
@@ -51,11 +57,20 @@ func api(ctx context.Context, args []string) error {
 	providerURL := flags.String("provider", "", "the provider's URL")
 	bankURL := flags.String("bank", "", "the bank's URL; needs PAYONCE_ENCRYPTION_KEYS")
 	merchantURL := flags.String("merchant", "", "the merchant's URL")
+	logPath := flags.String("log", "", "a file for the log, in place of standard error")
 	sweepDelay := flags.Duration("sweep-delay", time.Minute, "without PAYONCE_ENCRYPTION_KEYS, how long a payout is left to its client's retries")
 	_ = flags.Parse(args) // it exits on an error
 	providerSecret, merchantSecret := os.Getenv("PROVIDER_SECRET"), os.Getenv("MERCHANT_SECRET")
 	if slices.Contains([]string{*providerURL, *merchantURL, os.Getenv("DATABASE_URL"), os.Getenv("REDIS_URL"), providerSecret, merchantSecret}, "") {
 		return errors.New("api needs -provider, -merchant, DATABASE_URL, REDIS_URL, PROVIDER_SECRET and MERCHANT_SECRET; to have them set up, run serve")
+	}
+	if *logPath != "" {
+		file, err := os.Create(*logPath)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		log.SetOutput(file) // where slog's default logger writes
 	}
 
 	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
@@ -83,8 +98,12 @@ func api(ctx context.Context, args []string) error {
 	gin.SetMode(gin.ReleaseMode)
 	cfg := app.Config{
 		Pool: pool, Provider: client, ProviderSecret: providerSecret,
-		Tokens:           map[string]string{demoToken: demoUser},
-		Merchants:        map[string]webhook.Endpoint{demoUser: {URL: *merchantURL, Secrets: []string{merchantSecret}}},
+		Tokens: map[string]string{tokenOf(demoUser): demoUser, tokenOf(troubledUser): troubledUser, tokenOf(goneUser): goneUser},
+		Merchants: map[string]webhook.Endpoint{
+			demoUser:     {URL: *merchantURL, Secrets: []string{merchantSecret}},
+			troubledUser: {URL: *merchantURL, Secrets: []string{merchantSecret}},
+			goneUser:     {URL: *merchantURL + gonePath, Secrets: []string{merchantSecret}},
+		},
 		MerchantNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 		Outbox:           outbox.Config{RescueAfter: rescueAfter, Backoff: backoff, PollInterval: pollInterval},
 		PollAfter:        pollAfter,

@@ -65,11 +65,15 @@ func (s *stage) send(ctx context.Context, to *process, r request) (answer, error
 }
 
 func (s *stage) sendOnce(ctx context.Context, to *process, method string, r request) (answer, http.Header, error) {
+	return s.sendAs(ctx, demoUser, to, method, r)
+}
+
+func (s *stage) sendAs(ctx context.Context, user string, to *process, method string, r request) (answer, http.Header, error) {
 	req, err := http.NewRequestWithContext(ctx, method, to.url+r.path, strings.NewReader(r.body))
 	if err != nil {
 		return answer{}, nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+demoToken)
+	req.Header.Set("Authorization", "Bearer "+tokenOf(user))
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Idempotency-Key", r.key)
 	resp, err := s.client.Do(req)

@@ -13,9 +13,9 @@ type process struct {
 	url string
 }
 
-func (s *stage) startAPI(ctx context.Context, addr string) (*process, error) {
+func (s *stage) startAPI(ctx context.Context, addr string, flags ...string) (*process, error) {
 	child, err := launch.Start(ctx, launch.Config{
-		Args: []string{"api", "-addr", addr, "-provider", s.providerURL, "-bank", s.bankURL, "-merchant", s.merchantURL},
+		Args: append([]string{"api", "-addr", addr, "-provider", s.providerURL, "-bank", s.bankURL, "-merchant", s.merchantURL}, flags...),
 		// In the environment, since arguments would show a password to every user of the machine.
 		Env: []string{
 			"DATABASE_URL=" + s.databaseURL, "REDIS_URL=" + s.redisURL, "PAYONCE_ENCRYPTION_KEYS=" + s.encryptionKey,

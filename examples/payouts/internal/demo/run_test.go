@@ -123,20 +123,21 @@ func TestCtrlCInASceneLeavesNothingRunning(t *testing.T) {
 	require.Empty(t, listening(t, out))
 }
 
-func TestServePrintsCurlLinesThatWork(t *testing.T) {
+func TestServePrintsCurlLinesThatWorkAndAConsoleWithIncidents(t *testing.T) {
 	t.Parallel()
-	running, out := start(t, "Ctrl-C", "serve")
+	running, out := start(t, "/open?", "serve")
 	require.Len(t, listening(t, out), 6)
 	lines := regexp.MustCompile(`(?m)^curl .*`).FindAllString(out, -1)
 	require.Len(t, lines, 14)
-	var payment string // the newest id that was printed, as a reader would copy it
+	const ownTransfer = `"tr_7"` // the incidents have had six
+	var payment string           // the newest id that was printed, as a reader would copy it
 	for _, try := range []struct{ line, want string }{
-		{lines[0], `201 Created(?s:.*)"transfer_id":"tr_1"`},
-		{lines[0], `Idempotent-Replayed: true(?s:.*)"transfer_id":"tr_1"`},
+		{lines[0], `201 Created(?s:.*)"transfer_id":` + ownTransfer},
+		{lines[0], `Idempotent-Replayed: true(?s:.*)"transfer_id":` + ownTransfer},
 		{lines[1], `idempotency_key_reused`},
 		{lines[2], `payout_declined`},
 		{lines[3], `"amount":998750`},
-		{lines[4], `^\[\{"id":"tr_1"[^{]*\}\]`},
+		{lines[4], `\{"id":` + ownTransfer + `[^{]*\}\]`},
 		{lines[5], `201 Created(?s:.*)"amount":1250`},
 		{lines[3], `"amount":1000000`},
 		{lines[6], `"state":"authorized"`},
@@ -144,7 +145,7 @@ func TestServePrintsCurlLinesThatWork(t *testing.T) {
 		{lines[9], `"state":"captured"`},
 		{lines[8], `"refunding":400`},
 		{lines[9], `"refunded":400`},
-		{lines[10], `"state":"finished".*tr_1`},
+		{lines[10], `"state":"finished".*tr_7`},
 		{lines[11], `"state":"canceled"`},
 		{lines[12], `201 Created(?s:.*)"status":"paid"`},
 		{lines[13], `(?s)payonce_outbox_\w+_total\{.*payonce_requests_total\{.*payonce_webhook_\w+_total\{`},
@@ -159,7 +160,14 @@ func TestServePrintsCurlLinesThatWork(t *testing.T) {
 			payment = cmp.Or(string(regexp.MustCompile(`pay_[a-z2-7]{16}`).Find(got)), payment)
 		}, 40*time.Second, 100*time.Millisecond)
 	}
+	findIncidents(t, out)
+
+	logPath := regexp.MustCompile(`Its log +(.*)`).FindStringSubmatch(out)[1]
+	log, err := os.ReadFile(logPath)
+	require.NoError(t, err)
+	require.Contains(t, string(log), "provider: status 503", "the retries are logged there, and not on the terminal")
 	require.NoError(t, running.Signal(syscall.SIGINT))
 	require.NoError(t, running.Wait())
+	require.NoFileExists(t, logPath)
 	require.Empty(t, listening(t, out))
 }

@@ -66,14 +66,21 @@ func withStage(ctx context.Context, out io.Writer, addrs []string, fn func(*stag
 		return err
 	}
 	for _, addr := range addrs {
-		p, err := s.startAPI(ctx, addr)
-		if err != nil {
+		if err := s.addAPI(ctx, addr); err != nil {
 			return err
 		}
-		s.apis = append(s.apis, p)
-		s.say("API       process %d, at %s", p.Pid(), p.url)
 	}
 	return fn(s)
+}
+
+func (s *stage) addAPI(ctx context.Context, addr string, flags ...string) error {
+	p, err := s.startAPI(ctx, addr, flags...)
+	if err != nil {
+		return err
+	}
+	s.apis = append(s.apis, p)
+	s.say("API       process %d, at %s", p.Pid(), p.url)
+	return nil
 }
 
 func (s *stage) openDatabase(ctx context.Context) error {
@@ -131,7 +138,8 @@ func (s *stage) openSimulators() (err error) {
 	if s.merchant, err = merchant.NewSimulator(s.merchantSecret); err != nil {
 		return err
 	}
-	s.providerURL, s.bankURL, s.merchantURL = s.listen(s.outage.before(s.provider)), s.listen(s.bank), s.listen(s.merchant)
+	s.providerURL = s.listen(s.outage.before(failingPayee(s.provider)))
+	s.bankURL, s.merchantURL = s.listen(forgottenPayee(s.bank)), s.listen(goneEndpoint(s.merchant))
 	s.say("Provider  simulated, at %s", s.providerURL)
 	s.say("Bank      simulated, with no de-duplication, at %s", s.bankURL)
 	s.say("Merchant  simulated, at %s", s.merchantURL)
