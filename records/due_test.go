@@ -141,3 +141,14 @@ func TestNextResumeIsWhenTheRecordFallsDue(t *testing.T) {
 	f.change(req, "records", `rerun_until = now()`)
 	require.Zero(t, f.get(req).NextResume)
 }
+
+func TestARecordIsDueAsSoonAsItsStepIsSettled(t *testing.T) {
+	f := newEncryptingFixture(t)
+	req := resumable("k")
+	f.end(req, halfDone)
+	f.exec(`INSERT INTO payonce.idempotency_marks (key_hash, record_created_at, kind, name, call, in_doubt, attempt, deadline)
+		SELECT key_hash, created_at, 'step', 'send', 'once', true, 1, now() FROM payonce.idempotency_records`)
+	require.Empty(t, f.due())
+	require.NoError(t, f.ResolveStep(t.Context(), f.get(req), records.StepResolution{Step: "send", Result: []byte(`1`), By: "ops", Reason: "asked"}))
+	require.Len(t, f.due(), 1)
+}

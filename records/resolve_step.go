@@ -74,7 +74,7 @@ WITH reopened AS (
 	WHERE key_hash = $1
 	RETURNING key_hash, attempts
 ), hurried AS (
-	UPDATE payonce.idempotency_resumes SET tries = 0, tried_at = NULL, held_until = NULL WHERE key_hash = $1
+	UPDATE payonce.idempotency_resumes SET tries = 0, tried_at = NULL, held_until = NULL, hurried_at = now() WHERE key_hash = $1
 )
 INSERT INTO payonce.idempotency_resolutions (key_hash, attempt, state, resolved_by, reason)
 SELECT key_hash, attempts, 'released', $2, $3 FROM fenced`

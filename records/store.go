@@ -99,6 +99,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, cfg Config) (*Store, error) {
 	if err := migrations.Check(ctx, pool); err != nil {
 		return nil, fmt.Errorf("records: %w", err)
 	}
+	if err := checkGrants(ctx, pool); err != nil {
+		return nil, err
+	}
 	spare, err := db.Spare(ctx, pool)
 	if err != nil {
 		return nil, fmt.Errorf("records: make the pool for renewals: %w", err)
