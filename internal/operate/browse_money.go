@@ -72,6 +72,10 @@ func (s *Service) FindPayout(ctx context.Context, id string) (payout.Payout, boo
 	return s.payoutBook().find(ctx, id)
 }
 
+// prefixScanSize is small, because a prefix picks a share of the table. Up to ScanSize, its page would
+// grow with the table.
+const prefixScanSize = 1000
+
 const (
 	// idsSQL walks the ids that have a prefix. The last code point sorts after whatever follows it.
 	idsSQL = `
@@ -85,11 +89,15 @@ func (b book[T]) browse(ctx context.Context, q MoneyQuery, cursor string) (Windo
 	all, prefix := q.State == StateAttention, db.Text(q.Prefix)
 	f := factlog.Filter{Stuck: all || q.State == StateStuck, Conflicts: all || q.State == StateConflicts, Waiting: all || q.State == StateWaiting}
 	if f == (factlog.Filter{}) {
+		scanSize := b.s.scanSize
+		if prefix != "" {
+			scanSize = prefixScanSize
+		}
 		return browse(cursor, scan[T]{
 			sql:  fmt.Sprintf(idsSQL, b.table),
 			args: pgx.NamedArgs{"state": db.Text(q.State), "prefix": prefix},
 			read: func(at position) (T, bool, error) { return b.find(ctx, at.Key[0]) },
-		}.part(ctx, b.s.pool, b.s.scanSize))
+		}.part(ctx, b.s.pool, scanSize))
 	}
 	// These states have indexes, so no finished row is read, however many share the prefix.
 	fetch := func(after position, size int) ([]T, error) {

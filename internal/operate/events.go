@@ -51,14 +51,25 @@ func (s *Service) Event(ctx context.Context, source, id string) (webhook.Record,
 	if err := CheckEventID(id); err != nil {
 		return webhook.Record{}, err
 	}
+	missing := NotFound.errorf("no such event")
+	if source == "" { // the primary key starts with the source, so a filter by id alone reads all of it
+		sources, err := s.eventSources(ctx, id)
+		switch {
+		case err != nil:
+			return webhook.Record{}, err
+		case len(sources) == 0:
+			return webhook.Record{}, missing
+		case len(sources) > 1:
+			return webhook.Record{}, Refused.coded(CodeAmbiguousEvent, "several sources have an event with that id")
+		}
+		source = sources[0]
+	}
 	found, err := s.listEvents(ctx, webhook.Filter{Source: source, ID: id}, 1)
 	switch {
 	case err != nil:
 		return webhook.Record{}, err
 	case len(found.Items) == 0:
-		return webhook.Record{}, NotFound.errorf("no such event")
-	case found.More:
-		return webhook.Record{}, Refused.coded(CodeAmbiguousEvent, "several sources have an event with that id")
+		return webhook.Record{}, missing
 	}
 	return found.Items[0], nil
 }
