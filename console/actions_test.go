@@ -19,6 +19,12 @@ func (d *desk) awaitFinished(o incidents.Order) {
 	apitest.Eventually(d.T, o.ID+" to finish", func() bool { return d.RecordOf(o).State == records.Finished })
 }
 
+// release goes as far as the page that asks for agreement.
+func (d *desk) release(o incidents.Order) shown {
+	d.T.Helper()
+	return d.story(o).follow("Resolve").submit("stage", "review", "outcome", "never", "reason", "not at the bank")
+}
+
 func TestAStoredAnswerIsWhatTheClientGets(t *testing.T) {
 	d := newDesk(t)
 	d.Lose(refund)
@@ -39,8 +45,7 @@ func TestAStoredAnswerIsWhatTheClientGets(t *testing.T) {
 func TestAReleasedRecordRunsAgain(t *testing.T) {
 	d := newDesk(t)
 	d.Strand(refund)
-	d.story(refund).follow("Resolve").submit("stage", "review", "outcome", "never", "reason", "not at the bank").
-		reads("a retry runs the handler again", "its call may still reach the provider").submit("stage", "confirm").reads("1 of 1")
+	d.release(refund).reads("a retry runs the handler again", "its call may still reach the provider").submit("stage", "confirm").reads("1 of 1")
 	d.story(refund).reads("An operator found that no money moved.")
 	d.Send(refund).RequireFresh(t, 201)
 	require.Equal(t, 1, d.Bank.Transfers(refund.ID))
@@ -77,7 +82,7 @@ func TestAgreeingSeveralTimesActsOnce(t *testing.T) {
 	d := newDesk(t)
 	d.Strand(refund)
 	d.Kill("msg_1")
-	release := d.story(refund).follow("Resolve").submit("stage", "review", "outcome", "never", "reason", "asked")
+	release := d.release(refund)
 	retry := d.get("messages").follow("Retry all")
 	for _, form := range []shown{release, retry} {
 		address, values := form.form("stage", "confirm", "reason", "asked")
@@ -131,6 +136,26 @@ func TestReplayingEvents(t *testing.T) {
 	apitest.Eventually(t, "the replay", func() bool { return d.Handled("evt_1") == 1 })
 	d.get("event?source=bank&id=evt_1").reads("on-call asked for a replay mended")
 	require.Equal(t, []int{0, 1}, []int{d.Handled("evt_2"), d.Handled("ok_evt")})
+}
+
+func TestAReplayIsRefusedForAnEventThatWasMadeAnew(t *testing.T) {
+	d := newDesk(t)
+	d.Deliver("evt_1", "paid")
+	preview := d.get("events").follow("Replay all")
+	d.Exec(`DELETE FROM payonce.processed_events`)
+	d.Deliver("evt_1", "paid")
+	preview.submit("reason", "mended").reads("0 of 1", "It has changed")
+}
+
+// A receiver holds an event only when it next meets it, and a replay comes before that.
+func TestAnOldEventThatIsNotHeldYetIsMarkedAsARisk(t *testing.T) {
+	d := newDesk(t)
+	d.Deliver("evt_old", "paid")
+	d.Deliver("evt_new", "paid")
+	d.Exec(`UPDATE payonce.processed_events SET received_at = now() - interval '2 days' WHERE event_id = 'evt_old'`)
+	d.get("event?source=bank&id=evt_old").reads("Its last attempt failed.", "a replay can pay again")
+	require.NotContains(t, d.get("event?source=bank&id=evt_new").reads().text(), "pay again")
+	d.get("events").follow("Replay all").reads("For 1 of them", "evt_old", "over six hours old", "evt_new")
 }
 
 func TestRetryingAndDroppingMessages(t *testing.T) {

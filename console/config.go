@@ -21,7 +21,7 @@ const (
 	NoAccess Role = iota
 	// View reads every page, but no stored body.
 	View
-	// SeeBodies may also ask for responses, step results, payloads and webhook handlers' errors.
+	// SeeBodies may also ask for responses, step results, payloads, and the errors of events and messages.
 	SeeBodies
 	// Act may also resolve, resume, replay, retry and drop.
 	Act

@@ -115,6 +115,9 @@ func eventNotice(e webhook.Record, held bool) notice {
 	case held:
 		return notice{bad, "It is held, and money may have moved.", "Its handler may have paid under a key that the provider has since forgotten.",
 			"Look that call up at the provider. If it happened, have the handler return nil for this event. Only then replay it."}
+	case e.Status == webhook.StatusFailed && operate.IsOld(e):
+		return notice{bad, "Its last attempt failed.", "It is over six hours old, so its handler may have paid under a key that the provider has since forgotten.",
+			"If the handler pays, look that call up first: a replay can pay again. Then mend the cause, and replay it."}
 	case e.Status == webhook.StatusFailed:
 		return notice{bad, "Its last attempt failed.", "The handler's errors are among its bodies.", "Mend the cause, and replay it or wait for the provider to send it again."}
 	}

@@ -94,11 +94,12 @@ func (c *Console) message(v *visit) error {
 	}
 	page := detail{
 		Kind: "Message", ID: e.ID, State: messageState(e), BodiesLink: v.bodiesLink(),
-		Facts: []fact{{"Topic", words(e.Topic)}, {"Recipient", words(e.Recipient)}, {"Tries", words(count(e.Tries))}, {"Last error", words(e.LastError)}},
+		Facts: []fact{{"Topic", words(e.Topic)}, {"Recipient", words(e.Recipient)}, {"Tries", words(count(e.Tries))}},
 	}
 	moments := append(traceMoments(traces), moment{At: e.CreatedAt, Tone: plain, Title: "Added to the outbox"})
 	if e.State == outbox.Dead {
-		page.Notice = notice{bad, "The outbox has given up on it.", "Its recipient may still have acted on a try that looked failed.", "Mend the cause, and retry it."}
+		page.Notice = notice{bad, "The outbox has given up on it.", "Its recipient may still have acted on a try that looked failed. The last error is among its bodies.",
+			"Mend the cause, and retry it."}
 		moments = append(moments, moment{At: e.DiedAt, Tone: bad, Title: "Given up"})
 	} else {
 		page.Notice = notice{plain, "It waits to be delivered.", "", "Nothing, unless it is long overdue: then its topic has no worker, or too few."}
@@ -108,8 +109,11 @@ func (c *Console) message(v *visit) error {
 	if v.role == Act && e.State == outbox.Dead {
 		page.Actions = []link{previewLink("Retry", operate.ActionRetry, target), previewLink("Drop", operate.ActionDrop, target)}
 	}
+	if wanted && e.LastError != "" { // it may quote the payload, or the recipient's answer
+		page.Bodies = []body{bodyOf("Last error", []byte(e.LastError))}
+	}
 	if wanted {
-		page.Bodies = []body{bodyOf("Payload", e.Payload)}
+		page.Bodies = append(page.Bodies, bodyOf("Payload", e.Payload))
 	}
 	return v.show("detail", "Message "+e.ID, page)
 }

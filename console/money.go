@@ -62,7 +62,8 @@ func (s standing) badge() cell {
 	return state
 }
 
-// notice puts what is wrong, if anything, before the summary.
+// notice puts what is wrong, if anything, before the summary. A conflict replaces it, since the amounts
+// then leave out a fact that may be the true one.
 func (s standing) notice(summary, stuck string) notice {
 	var n notice
 	switch {
@@ -70,8 +71,10 @@ func (s standing) notice(summary, stuck string) notice {
 		return notice{warn, "This " + s.noun + " was never created.", "The provider has reported on this id, and its facts wait. They count for nothing yet.",
 			"Look the references up at the provider. The id may belong to another system that shares the account."}
 	case len(s.conflicts) > 0:
-		n = notice{bad, "The provider's facts contradict each other.", "Conflicts: " + strings.Join(s.conflicts, "; ") + ". " + summary,
-			"Compare the log with the provider's own records. A conflict that is only a matter of order ends when the missing fact arrives." + readOnly}
+		n = notice{bad, "The provider's facts contradict each other.", "Conflicts: " + strings.Join(s.conflicts, "; ") +
+			". Whatever the amounts below say, money may have moved.",
+			"Compare the log with the provider's own records, and do not send it again meanwhile. " +
+				"A conflict that is only a matter of order ends when the missing fact arrives." + readOnly}
 		if s.stuck {
 			n.Why += " " + stuck
 		}
@@ -120,7 +123,11 @@ func (c *Console) showMoney(v *visit, page detail) error {
 	if err != nil {
 		return err
 	}
-	page.Tables = append([]table{v.recordTable("Its requests", found.Items)}, page.Tables...)
+	heading := "Its requests"
+	if found.More {
+		heading = "Its oldest requests; to see them all, filter the records by this resource id"
+	}
+	page.Tables = append([]table{v.recordTable(heading, found.Items)}, page.Tables...)
 	return v.show("detail", page.Kind+" "+page.ID, page)
 }
 

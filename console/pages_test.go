@@ -15,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payonce/payonce/internal/testsupport/incidents"
+	"github.com/payonce/payonce/payment"
+	"github.com/payonce/payonce/payout"
+	"github.com/payonce/payonce/records"
 )
 
 var sampleIDs = regexp.MustCompile(`\b(po|re|pay|evt|msg|ok)_\w+`)
@@ -57,6 +60,55 @@ func TestAStorySaysWhetherMoneyMayHaveMoved(t *testing.T) {
 
 	d.console = d.mount(Config{})
 	d.story(sample.Paid).follow("Show bodies").reads("encrypted with a key that the console lacks")
+}
+
+func TestAKeyThatWasCanceledAfterItRanKeepsItsStory(t *testing.T) {
+	d := newDesk(t)
+	d.Lose(refund)
+	d.release(refund).submit("stage", "confirm").reads("1 of 1")
+	_, err := d.Store.Cancel(t.Context(), records.Request{KeyHash: refund.Hash(), Retention: time.Hour})
+	require.NoError(t, err)
+	d.story(refund).reads("An operator found that no money moved.", "attempt 1 began", "on-call released", "not at the bank", "The client canceled the key")
+}
+
+func TestACallThatPayonceDidNotSeeIsNotSaidToHaveFailed(t *testing.T) {
+	d := newDesk(t)
+	claim, _, err := d.Store.Claim(t.Context(), records.Request{KeyHash: refund.Hash(), Lease: time.Hour, Retention: time.Hour})
+	require.NoError(t, err)
+	require.NoError(t, claim.MarkStep(t.Context(), "send", false)) // as attempt.DownstreamKey does
+	_, err = claim.Complete(t.Context(), records.Ending{State: records.Unknown})
+	require.NoError(t, err)
+	d.story(refund).reads(`Step "send" began`, "may have succeeded")
+}
+
+func TestWhatTheProviderHasReportedOutweighsAFindingThatNothingHappened(t *testing.T) {
+	d := newDesk(t)
+	wire := incidents.Order{ID: "po_wire", Path: incidents.Wires}
+	d.Lose(refund, wire)
+	d.Exec(`UPDATE payonce.idempotency_marks SET deadline = now() WHERE kind = 'step'`)
+	const reported = "The provider has reported on"
+	require.NotContains(t, d.release(wire).reads().text(), reported)
+	d.release(refund).submit("stage", "confirm").reads("1 of 1")
+
+	d.Report(wire, payout.FactPaid, time.Now())
+	d.Report(refund, payout.FactPaid, time.Now())
+	d.story(refund).reads("Money may have moved.", reported)
+	d.release(wire).reads(reported)
+	d.story(wire).follow("Resolve").submit("stage", "review", "outcome", "happened", "status", "402", "reason", "asked").reads(reported)
+	d.story(wire).follow("Settle").submit("stage", "review", "outcome", "never", "reason", "asked").reads(reported)
+}
+
+func TestMoneyThatIsInConflictOrUnderWayIsNotSaidToHaveStayed(t *testing.T) {
+	d := newDesk(t)
+	order := incidents.Order{ID: "po_1"}
+	d.Lose(order)
+	d.Report(order, payout.FactFailed, time.Now().Add(-time.Hour))
+	d.Report(order, payout.FactPaid, time.Now())
+	require.NotContains(t, d.get("payout?id=po_1").reads("money may have moved", "do not send it again", "Back 1250").text(), "never left")
+
+	for _, state := range []payment.State{payment.Pending, payment.Authorized} {
+		assert.Contains(t, summarizePayment(payment.Payment{State: state}), "may still be")
+	}
 }
 
 func TestTheListsFilter(t *testing.T) {

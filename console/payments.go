@@ -45,6 +45,10 @@ func summarizePayment(p payment.Payment) string {
 	switch {
 	case p.State == payment.Capturing:
 		return "A capture has no outcome yet, so the money may have been taken."
+	case p.State == payment.Pending:
+		return "The provider has reported no outcome yet, so the money may have been taken, or may still be."
+	case p.State == payment.Authorized:
+		return "The money is reserved, and may still be taken. No capture has been reported."
 	case p.Captured == 0:
 		return "The provider has reported no money as taken."
 	case p.Refunding > 0:

@@ -43,7 +43,7 @@ func (c *Console) record(v *visit) error {
 	// The record's own decisions cover the other kinds, and those made with the command too.
 	traces = slices.DeleteFunc(traces, func(t operate.Trace) bool { return t.Kind != operate.ActionResume })
 
-	verdict := operate.Judge(r)
+	verdict := operate.Judge(r, money)
 	tones := map[operate.Money]tone{operate.MoneyUncertain: warn, operate.MoneyDone: good, operate.MoneyUnmoved: plain, operate.MoneyRefused: plain}
 	page := detail{
 		Kind: "Record", ID: r.Route, State: recordState(r),
@@ -56,6 +56,11 @@ func (c *Console) record(v *visit) error {
 	}
 	if operate.FindNext(r) == operate.NextDecision {
 		page.Notice.Tone = bad
+	}
+	if money.More {
+		for i := range page.Tables {
+			page.Tables[i].Heading += ", among its first resource ids"
+		}
 	}
 	if len(money.Payouts)+len(money.Payments) > 0 && r.State == records.Finished {
 		page.Notice.Advice += " Where its money stands now is shown below."
@@ -107,8 +112,8 @@ func yesNo(b bool) cell { return words(map[bool]string{true: "Yes", false: "No"}
 // past lists what the record shows to have happened. Of its attempts, only the first one's start and the
 // last one's end are stored, and each step says which attempt it belongs to.
 func (v *visit) past(r records.Record) []moment {
-	if r.Canceled {
-		return []moment{{At: r.UpdatedAt, Tone: plain, Title: "The client canceled the key"}}
+	if r.Attempts == 0 {
+		return lastAttempt(r) // it was canceled before its request arrived
 	}
 	moments := []moment{{At: r.CreatedAt, Tone: plain, Title: "The request arrived, and attempt 1 began"}}
 	for _, step := range r.Steps {
@@ -142,8 +147,9 @@ func (v *visit) begun(r records.Record, step records.BegunStep) moment {
 		m.Text = "Its call is on record as never sent."
 	case step.Deadline.IsZero():
 		m.Tone, m.Text = warn, "The handler used this name for a transaction that failed, or for a call that payonce does not see."
-	default:
-		m.Tone, m.Text = warn, "Its call returned an error, which the handler may have taken for a decline."
+	default: // the record does not tell these two apart
+		m.Tone, m.Text = warn, "Either its call returned an error, which may be a decline, "+
+			"or the handler took this key for a call that payonce does not see, and that may have succeeded."
 	}
 	if step.Once && !step.NotSent {
 		m.Text += " This call must not be repeated."
@@ -157,6 +163,8 @@ func (v *visit) begun(r records.Record, step records.BegunStep) moment {
 func lastAttempt(r records.Record) []moment {
 	attempt := "Attempt " + strconv.Itoa(r.Attempts)
 	switch {
+	case r.Canceled:
+		return []moment{{At: r.UpdatedAt, Tone: plain, Title: "The client canceled the key"}}
 	case r.State == records.Finished:
 		return []moment{{At: r.UpdatedAt, Tone: recordState(r).Badge, Title: fmt.Sprintf("%s answered %d", attempt, r.Status)}}
 	case r.State == records.Running:

@@ -124,6 +124,26 @@ func TestNothingIsAppliedFromAFileWithABadLineAndEveryOneIsNamed(t *testing.T) {
 	require.Zero(t, d.count("idempotency_resolutions"))
 }
 
+func TestADecisionIsNotAppliedToARecordThatWasPastedIntoAnotherOnesRow(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.claim("a", "k", 0).Abandon()
+	d.claim("b", "k", 0).Abandon()
+	d.exec(`UPDATE payonce.idempotency_records SET lease_until = now()`)
+	d.doubt("first")
+	d.doubt("second")
+	d.passDeadlines()
+	export, decisions := d.export(), map[string]cells{}
+	rows := parseCSV(t, export)[1:]
+	for n, row := range rows {
+		other := rows[n^1]
+		decisions[row[0]] = cells{"decision": "release", "hash": other[0], "version": other[1]}
+	}
+	o := d.run(exitUsage, resolveFile+"--yes", d.edit(export, decisions))
+	require.Regexp(t, `lines 2, 3: the resource_id is not.*\nlines 4, 5: the downstream_key is not`, o.err)
+	require.Zero(t, d.count("idempotency_resolutions"))
+}
+
 func TestAnInterruptedFileIsFinishedByRunningItAgain(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

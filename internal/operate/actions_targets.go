@@ -174,8 +174,13 @@ func (s *Service) resumeCandidate(r records.Record) Candidate {
 
 // EventTarget names an event as it is now, given its history.
 func EventTarget(e webhook.Record, history []webhook.Entry) Target {
-	return Target{Subject: e.ID, Source: e.Source, Seen: fmt.Sprintf("%s-%d-%t-%t", e.Status, e.Attempts, e.ReplayRequested, IsHeld(history))}
+	seen := fmt.Sprintf("%d-%s-%d-%t-%t-%t", e.ReceivedAt.UnixMicro(), e.Status, e.Attempts, e.ReplayRequested, IsHeld(history), IsOld(e))
+	return Target{Subject: e.ID, Source: e.Source, Seen: seen}
 }
+
+// IsOld reports whether the event's handler may have paid under a key that the provider has since
+// forgotten. It need not be held yet: a receiver holds an event only when it next meets it.
+func IsOld(e webhook.Record) bool { return e.Attempts > 0 && time.Since(e.ReceivedAt) > providerMemory }
 
 // IsHeld reports whether a receiver has held the event past its RerunWindow since it was last replayed.
 func IsHeld(history []webhook.Entry) (held bool) {
@@ -203,7 +208,8 @@ func (s *Service) replayCandidate(ctx context.Context, e webhook.Record, bulk bo
 		c.Refusal = "it is held, since " + mayHavePaid + "; check it there, and replay it alone"
 	case IsHeld(history):
 		c.Warnings = []Warning{{Text: "the event is held, since " + mayHavePaid + ". Look that call up first: a replay can pay again."}}
-	case e.Attempts > 0 && time.Since(e.ReceivedAt) > providerMemory:
+	case IsOld(e):
+		c.About += ", over six hours old"
 		c.Warnings = []Warning{{Text: "the event is over six hours old. If " + mayHavePaid + ", a replay pays again."}}
 	}
 	c.apply = func(ctx context.Context) error {

@@ -35,6 +35,9 @@ type DecisionLine struct {
 	Response ResponseDraft // for RulingRespond
 	Step     string        // for RulingStepResult and RulingNeverHappened
 	Result   []byte        // for RulingStepResult
+
+	// Fits, if set, checks that the rest of the line is about the record that its hash names.
+	Fits func(records.Record) error
 }
 
 // LineOutcome says what has become of a line.
@@ -106,6 +109,12 @@ func (s *Service) planLine(ctx context.Context, line *PlannedLine, by string, kn
 		line.Outcome = LineAlreadyApplied
 		line.Warnings, err = s.checkApplied(ctx, record, earlier, decision)
 		return err
+	}
+	// Only the version that was exported can be compared. Any other is refused below, as changed.
+	if line.Fits != nil && bareVersion(line.Version) == record.Version() {
+		if err := line.Fits(record); err != nil {
+			return err
+		}
 	}
 	line.Outcome = LineReady
 	if line.settlesStep() {

@@ -3,6 +3,7 @@ package operate
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -105,6 +106,13 @@ func (s *Service) PlanResolution(ctx context.Context, record records.Record, d C
 	plan := ResolutionPlan{
 		State: records.Released, Response: d.resolution.Response, Warnings: warningsFor(record, d.resolution, time.Now()),
 		record: record, resolution: d.resolution,
+	}
+	if saysUnpaid(d.resolution) {
+		reports, err := s.checkReports(ctx, record)
+		if err != nil {
+			return ResolutionPlan{}, err
+		}
+		plan.Warnings = slices.Concat(reports, plan.Warnings)
 	}
 	if d.resolution.Release {
 		return plan, checkOnceDeadlines(record, time.Now())

@@ -87,7 +87,9 @@ func (s *Service) planStep(ctx context.Context, record records.Record, d Checked
 	}
 	plan := StepPlan{Result: d.resolution.Result, Warnings: stepWarnings(record, step, d.resolution, now), record: record, resolution: d.resolution}
 	if d.resolution.NeverHappened {
-		return plan, nil
+		reports, err := s.checkReports(ctx, record)
+		plan.Warnings = slices.Concat(reports, plan.Warnings)
+		return plan, err
 	}
 	keyWarnings, err := s.checkKeyring(ctx, record)
 	if err != nil {

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/payonce/payonce/payment"
+	"github.com/payonce/payonce/payout"
 	"github.com/payonce/payonce/records"
 )
 
@@ -27,11 +30,30 @@ type Verdict struct {
 	Headline, Why, Advice string
 }
 
+const noNewKey = " Do not ask the customer to pay again: a new key could pay twice."
+
 // Judge says no more than the record proves. payonce sees steps and answers, never the money itself.
-func Judge(r records.Record) Verdict {
+// money is the record's, from [Service.MoneyOf].
+func Judge(r records.Record, money Matches) Verdict {
 	v := judgeMoney(r)
 	v.Advice = advise(r)
+	if v.Money == MoneyUnmoved && isReportedOn(r, money) {
+		return Verdict{Money: MoneyUncertain, Headline: "Money may have moved.",
+			Why:    "The provider has reported on its payout or payment since the request arrived, although the record shows no effect.",
+			Advice: "Read that log before the request is sent again." + noNewKey}
+	}
 	return v
+}
+
+// isReportedOn says whether a provider has named a reference for the record's money since its request
+// arrived. Older facts are about some other request, such as the capture that this one refunds.
+func isReportedOn(r records.Record, money Matches) bool {
+	isNews := func(reference string, at time.Time) bool { return reference != "" && !at.Before(r.CreatedAt) }
+	return slices.ContainsFunc(money.Payouts, func(p payout.Payout) bool {
+		return slices.ContainsFunc(p.Log, func(e payout.Entry) bool { return isNews(e.Reference, e.RecordedAt) })
+	}) || slices.ContainsFunc(money.Payments, func(p payment.Payment) bool {
+		return slices.ContainsFunc(p.Log, func(e payment.Entry) bool { return isNews(e.Reference, e.RecordedAt) })
+	})
 }
 
 func judgeMoney(r records.Record) Verdict {
@@ -40,9 +62,9 @@ func judgeMoney(r records.Record) Verdict {
 	}
 	doubted, finished := stepNames(StepsInDoubt(r), func(s records.BegunStep) string { return s.Name }), stepNames(r.Steps, func(s records.Step) string { return s.Name })
 	switch {
-	case r.Canceled:
+	case r.Canceled && r.Attempts == 0: // a key can also be canceled once it is released
 		return Verdict{Money: MoneyUnmoved, Headline: "No money moved.", Why: "The client gave this key up before anything ran."}
-	case r.State == records.Finished:
+	case r.State == records.Finished && !r.Canceled:
 		return judgeAnswer(r)
 	case r.State == records.Running:
 		return Verdict{Money: MoneyUncertain, Headline: "Money may be moving now.", Why: "The handler is running."}
@@ -54,7 +76,7 @@ func judgeMoney(r records.Record) Verdict {
 		return uncertain(fmt.Sprintf("The request did not finish, but %s did, and nothing undoes a finished step.", finished))
 	case r.MayHaveEffect:
 		return uncertain("The request did not finish, and its handler may have made a call that payonce does not see.")
-	case len(r.Decisions) > 0:
+	case len(r.Decisions) > 0 && r.Decisions[len(r.Decisions)-1].Attempt == r.Attempts:
 		return Verdict{Money: MoneyUnmoved, Headline: "An operator found that no money moved.", Why: "Their reason is below."}
 	}
 	return Verdict{Money: MoneyUnmoved, Headline: "There is no sign that money moved.",
@@ -76,20 +98,18 @@ func judgeAnswer(r records.Record) Verdict {
 	case r.Status < 400:
 		return Verdict{Money: MoneyUncertain, Headline: "The request ended in a redirect, and money may have moved.", Why: why}
 	case len(r.Steps) > 0:
-		why += " Some steps finished first, and only your own books show whether their money came back."
+		return Verdict{Money: MoneyRefused, Headline: "The request was refused, after some of its steps had finished.",
+			Why: why + " Nothing undoes a finished step, and only your own books show whether its money came back."}
 	}
 	return Verdict{Money: MoneyRefused, Headline: "The request was refused.", Why: why}
 }
 
 func advise(r records.Record) string {
-	const (
-		noNewKey = " Do not ask the customer to pay again: a new key could pay twice."
-		ask      = "Look each unfinished step's downstream key up at the provider, and search by amount and time too. "
-	)
+	const ask = "Look each unfinished step's downstream key up at the provider, and search by amount and time too. "
 	once := slices.ContainsFunc(StepsInDoubt(r), func(s records.BegunStep) bool { return s.Once })
 	switch next := FindNext(r); {
 	case next == NextNothing:
-		return "Nothing. This record is finished."
+		return adviseOnAnswer(r)
 	case next == NextAttempt:
 		return "Wait, and load this page again." + noNewKey
 	case next == NextResume && once:
@@ -99,6 +119,9 @@ func advise(r records.Record) string {
 		return "Nothing: the service will resume it. If no try shows within a minute, no resumer has this route." + noNewKey
 	case next == NextResume:
 		return "Nothing: the service keeps resuming it. Once the cause is mended, you can resume it now." + noNewKey
+	case next == NextRetry && !r.MayHaveEffect && len(r.Steps) > 0:
+		return "Have the client retry with the same key while the record is kept; after that, its finished steps would run again. " +
+			"If it never will, undo them in your own books." + noNewKey
 	case next == NextRetry && !r.MayHaveEffect:
 		return "Nothing. The client can send the request again with the same key."
 	case next == NextRetry:
@@ -109,6 +132,18 @@ func advise(r records.Record) string {
 		return "No handler will run again. Find out from the provider and your own books what happened, and resolve the record." + noNewKey
 	}
 	return "No handler will run again. " + ask + "Then resolve the record." + noNewKey
+}
+
+// adviseOnAnswer is for a finished record. Its client takes any answer but a success as leave to pay again.
+func adviseOnAnswer(r records.Record) string {
+	switch {
+	case r.Canceled || r.Status < 300:
+	case r.Status < 400 || r.Status >= 500:
+		return "The answer cannot be changed. Find out from the provider and your own books what happened." + noNewKey
+	case len(r.Steps) > 0:
+		return "Check what those steps did before the customer pays again."
+	}
+	return "Nothing. This record is finished."
 }
 
 // StepsInDoubt returns the steps whose calls may have taken effect, although no result came back.

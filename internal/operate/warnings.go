@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -31,6 +32,31 @@ func (l *warningList) addIf(condition bool, text string) {
 	}
 }
 
+// saysUnpaid reports whether a resolution may lead to another payment: by a retry after a release, or
+// under a new key after any answer but a success.
+func saysUnpaid(resolution records.Resolution) bool {
+	return resolution.Response == nil || resolution.Response.Status >= 300
+}
+
+// lastActive is when a call may last have been under way. An attempt that died in a step has left
+// UpdatedAt at its start, however long it ran.
+func lastActive(record records.Record) time.Time {
+	if record.Lapsed && len(record.Begun) > 0 && record.LeaseUntil.After(record.UpdatedAt) {
+		return record.LeaseUntil
+	}
+	return record.UpdatedAt
+}
+
+// checkReports is for a finding that nothing happened. A webhook may have said otherwise, and that does
+// not change the record's version.
+func (s *Service) checkReports(ctx context.Context, record records.Record) ([]Warning, error) {
+	money, err := s.MoneyOf(ctx, record)
+	var warnings warningList
+	warnings.addIf(isReportedOn(record, money),
+		"the provider has reported on this request's payout or payment since it arrived, so the call may have happened; read that log first.")
+	return warnings, err
+}
+
 // warningsFor returns the risks of resolving a record in this way.
 func warningsFor(record records.Record, resolution records.Resolution, now time.Time) []Warning {
 	var warnings warningList
@@ -48,12 +74,19 @@ func warningsFor(record records.Record, resolution records.Resolution, now time.
 	warnIf(record.Rerunnable && !release, "once a response is stored, the steps that are left will never run.")
 	warnIf(release && len(record.Steps) > 0,
 		"the finished steps are not undone; a retry skips them, and without one they stay as they are.")
-	warnIf(release && now.Sub(record.UpdatedAt) < recentActivity,
+	unpaid := saysUnpaid(resolution)
+	warnIf(unpaid && !release && len(record.Steps) > 0,
+		"the finished steps are not undone; if one of them paid, a client that takes this answer as a failure pays again.")
+	warnIf(unpaid && now.Sub(lastActive(record)) < recentActivity,
 		"the attempt was active in the last five minutes, and its call may still reach the provider.")
-	warnIf(release && now.Sub(record.CreatedAt) > providerMemory, forgottenKey)
+	warnIf(unpaid && now.Sub(record.CreatedAt) > providerMemory, forgottenKey)
 	for _, step := range record.Begun {
-		warnIf(step.InDoubt && (release || status >= 300),
-			fmt.Sprintf("step %q is in doubt; the provider must have done nothing under %s.", step.Name, record.DownstreamKey(step.Name)))
+		doubt := "is in doubt"
+		if !step.InDoubt { // it may be a call that the handler made by itself, with the step's key
+			doubt = "has no result"
+		}
+		warnIf(unpaid && (step.InDoubt || (!step.NotSent && !step.Deadline.IsZero())),
+			fmt.Sprintf("step %q %s; the provider must have done nothing under %s.", step.Name, doubt, record.DownstreamKey(step.Name)))
 	}
 	warnIf(status >= 500, "clients will take this 5xx as final, and may pay again under a new key.")
 	return warnings
@@ -63,9 +96,9 @@ func warningsFor(record records.Record, resolution records.Resolution, now time.
 func stepWarnings(record records.Record, step *records.BegunStep, resolution records.StepResolution, now time.Time) []Warning {
 	var warnings warningList
 	warnIf := warnings.addIf
-	never, lastCall := resolution.NeverHappened, record.UpdatedAt
-	if step != nil {
-		lastCall = step.BegunAt
+	never, lastCall := resolution.NeverHappened, lastActive(record)
+	if step != nil && step.Deadline.Before(lastCall) {
+		lastCall = step.Deadline
 	}
 	warnIf(step == nil, "the record does not list this step; copy its name from the handler, since a wrong one settles nothing.")
 	warnIf(!record.Rerunnable, "the rerun window is closed. Another opens only on a Rerun route with no other plain step in doubt "+

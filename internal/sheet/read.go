@@ -132,7 +132,7 @@ func (r *reader) add(number int, cells row) {
 // column returns the name of a column or field as a row has it. It is empty for one that is not read.
 func (r *reader) column(heading string) string {
 	name := letters(heading)
-	if slices.Contains(readColumns(), name) {
+	if slices.Contains(readColumns(), name) || name == resourceColumn || name == keyColumn {
 		return name
 	}
 	exported := slices.ContainsFunc(recordColumns(), func(column string) bool { return letters(column) == name })

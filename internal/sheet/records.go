@@ -25,14 +25,17 @@ func WriteRecords(w io.Writer, rows []records.Record) error {
 	}
 	for _, r := range rows {
 		step, key, others := unfinishedSteps(r)
-		resources := strings.TrimSpace(r.ResourceID + " " + strings.Join(r.MoreResourceIDs, " "))
 		table = append(table, []any{
 			// The letter keeps a version such as 123456789e12 from becoming a number.
-			r.KeyHash, "v" + r.Version(), describeState(r), operate.FindNext(r), r.CreatedAt, r.Scope, r.Route, resources, step, key, others,
+			r.KeyHash, "v" + r.Version(), describeState(r), operate.FindNext(r), r.CreatedAt, r.Scope, r.Route, resources(r), step, key, others,
 			"", "", "", "", "", "",
 		})
 	}
 	return Write(w, table)
+}
+
+func resources(r records.Record) string {
+	return strings.TrimSpace(r.ResourceID + " " + strings.Join(r.MoreResourceIDs, " "))
 }
 
 func describeState(r records.Record) string {

@@ -62,7 +62,7 @@ func (r row) decision() (line operate.DecisionLine, problem *operate.Error) {
 	if problem := r.checkCells(line.Ruling); problem != nil {
 		return line, problem
 	}
-	line.Step, line.Result = r["step"], []byte(r["result"])
+	line.Step, line.Result, line.Fits = r["step"], []byte(r["result"]), r.fits()
 	if line.Ruling == operate.RulingRespond {
 		line.Response, problem = r.response()
 	}

@@ -1,6 +1,7 @@
 package incidents
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -73,6 +74,15 @@ func (s *Service) Age(by time.Duration, orders ...Order) {
 		hash := o.Hash()
 		s.Exec(ageSQL, hash[:], by)
 	}
+}
+
+// Report tells the service, as a webhook would, what has become of an order's transfer.
+func (s *Service) Report(o Order, kind payout.Kind, at time.Time) {
+	s.T.Helper()
+	store, err := payout.Open(s.T.Context(), s.Pool, payout.Config{})
+	require.NoError(s.T, err)
+	fact := payout.Fact{Kind: kind, Reference: "tr_" + o.ID, Amount: cmp.Or(o.Amount, 1250), Currency: "EUR", Time: at}
+	s.inTx(func(ctx context.Context, tx pgx.Tx) error { _, err := store.Apply(ctx, tx, o.ID, fact); return err })
 }
 
 // Sample names what [Service.Fill] has left.

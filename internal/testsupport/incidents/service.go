@@ -25,7 +25,7 @@ import (
 	"github.com/payonce/payonce/webhook"
 )
 
-// Secret is in every stored response, step result, payload and webhook handler's error, and nowhere else.
+// Secret is in every stored response, step result, payload and handler's error, and nowhere else.
 const Secret = "private-detail"
 
 // Source is that of every event, and Topic that of every message.
@@ -106,7 +106,7 @@ func (s *Service) Outbox() *outbox.Outbox {
 		require.NoError(t, err)
 		s.outbox.Handle(Topic, func(_ context.Context, d outbox.Delivery) error {
 			if err := s.handle(d.ID); err != nil {
-				return outbox.Permanent(err)
+				return outbox.Permanent(fmt.Errorf("%w: %s", err, Secret))
 			}
 			return nil
 		})
