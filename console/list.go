@@ -106,9 +106,6 @@ func (l *list) show(v *visit, title, next string) error {
 	return v.show("list", title, l)
 }
 
-// Scanned is how many rows a window without a match has read.
-func (*list) Scanned() int { return operate.ScanSize }
-
 // pick is the value of a target's check box or hidden field. A browser would change a line break in
 // a plain one.
 func pick(t operate.Target) string {

@@ -45,7 +45,12 @@ func (c *Console) overview(v *visit) error {
 		}
 	}
 	oldest := func(t time.Time) string { return "Oldest: " + span(v.now.Sub(t)) }
-	overdue := func(d time.Duration) string { return "Overdue by up to " + span(d) }
+	overdue := func(d time.Duration) string {
+		if d < time.Second {
+			return ""
+		}
+		return "Overdue by up to " + span(d)
+	}
 	unchanged := func(d time.Duration) string { return "Unchanged for up to " + span(d) }
 	in := func(page, state string) string { return address(page, "state", state) }
 

@@ -29,12 +29,12 @@ func TestTheOverviewSaysWhatNeedsAPerson(t *testing.T) {
 	d := newDesk(t)
 	d.get("./").reads("Nothing needs a person.", "There are none.")
 	sample := d.Fill()
-	d.get("./").reads("Needs a person", "1 Unknown records", "Should end by itself", "2 Half-done records")
+	d.get("./").reads("Needs a person", "Unknown records 1", "Should end by itself", "Half-done records 2")
 
 	d.Age(3*time.Hour, sample.Stranded)
-	page := d.get("./").reads("Needs a person", "1 Unknown records", "2 Half-done records Oldest: 3 h", "2 Stuck events", "2 Dead messages",
-		"1 Stuck payouts", "Held, in minor units: EUR 18000", "1 Payouts in conflict", "1 Payments in conflict",
-		"Should end by itself", "1 Facts without a payout", "POST /v1/payouts 0 0 1 0 0 1")
+	page := d.get("./").reads("Needs a person", "Unknown records 1", "Half-done records 2 Oldest: 3 h", "Stuck events 2", "Dead messages 2",
+		"Stuck payouts 1", "Held, in minor units: EUR 18000", "Payouts in conflict 1", "Payments in conflict 1",
+		"Should end by itself", "Facts without a payout 1", "POST /v1/payouts 0 0 1 0 0 1")
 	for _, l := range page.links() {
 		if route, _ := url.ParseQuery(strings.TrimPrefix(l.Href, "records?")); route.Get("route") == "POST /v1/payouts" {
 			require.Equal(t, []string{"po_stranded"}, d.get(l.Href).ids(), "a figure of the chart leads to what it counts")
@@ -45,7 +45,7 @@ func TestTheOverviewSaysWhatNeedsAPerson(t *testing.T) {
 func TestAStorySaysWhetherMoneyMayHaveMoved(t *testing.T) {
 	d := newDesk(t)
 	sample := d.Fill()
-	d.story(sample.Paid).reads("finished 201", "take its money as moved", `Step "reserve" finished`, `Step "send" finished`,
+	d.story(sample.Paid).reads("finished 201", "take its money as moved", `Step "reserve" finished`, "if it called a provider", `Step "send" finished`,
 		d.RecordOf(sample.Paid).DownstreamKey("send"), `Step "settle" finished`, "Attempt 1 answered 201", "Its payouts", "po_paid paid 4200")
 	d.story(sample.Refused).reads("finished 400", "The request was refused.")
 	d.story(sample.Stranded).reads("Money may have moved.", "the service will resume it", `Step "send" began`, "in doubt", "The service resumes the request")
@@ -151,7 +151,11 @@ func TestPagingGivesEachRowOnce(t *testing.T) {
 		orders, events = append(orders, o.ID), append(events, fmt.Sprint([]string{"evt_", "ok_"}[i%2], i))
 		d.Deliver(events[i], "paid")
 	}
-	for address, want := range map[string][]string{"records?state=all": orders, "payouts?state=all": orders, "events?state=all": events, "records": orders[:50]} {
+	d.Exec(`UPDATE payonce.payouts SET stuck_at = now()`)
+	for address, want := range map[string][]string{
+		"payouts?prefix=po_f": orders[50:], "payouts?state=paid&prefix=po_": orders[50:],
+		"records?state=all": orders, "payouts?state=all": orders, "events?state=all": events, "records": orders[:50],
+	} {
 		var got []string
 		for next := address; next != ""; {
 			page := d.get(next)

@@ -117,7 +117,7 @@ func (v *visit) past(r records.Record) []moment {
 	}
 	moments := []moment{{At: r.CreatedAt, Tone: plain, Title: "The request arrived, and attempt 1 began"}}
 	for _, step := range r.Steps {
-		moments = append(moments, moment{At: step.FinishedAt, Tone: good, Key: r.DownstreamKey(step.Name),
+		moments = append(moments, moment{At: step.FinishedAt, Tone: good, Key: keyFact(r, step.Name, false),
 			Title: fmt.Sprintf("Step %q finished", step.Name), Text: fmt.Sprintf("Its result was stored in attempt %d.", step.Attempt)})
 	}
 	for _, step := range r.Begun {
@@ -136,8 +136,18 @@ func (v *visit) past(r records.Record) []moment {
 	return append(moments, lastAttempt(r)...)
 }
 
+// keyFact hedges unless the step is known to be a call. A transaction has a key too, which no provider
+// knows, and not finding it there must not pass for proof that nothing was paid.
+func keyFact(r records.Record, step string, call bool) fact {
+	name := "Downstream key"
+	if !call {
+		name += ", if it called a provider"
+	}
+	return fact{name, code(r.DownstreamKey(step), "")}
+}
+
 func (v *visit) begun(r records.Record, step records.BegunStep) moment {
-	m := moment{At: step.BegunAt, Tone: plain, Key: r.DownstreamKey(step.Name), Title: fmt.Sprintf("Step %q began, and has no result", step.Name)}
+	m := moment{At: step.BegunAt, Tone: plain, Key: keyFact(r, step.Name, !step.Deadline.IsZero()), Title: fmt.Sprintf("Step %q began, and has no result", step.Name)}
 	switch {
 	case step.InDoubt && r.State == records.Running:
 		m.Text = "Its call may be under way."

@@ -86,7 +86,7 @@ type moment struct {
 	When         cell
 	Tone         tone
 	Title, Text  string
-	Key          string // a downstream key
+	Key          fact // a downstream key
 	Link, Action link
 }
 

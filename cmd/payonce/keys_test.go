@@ -127,11 +127,15 @@ func TestReleaseWarnsWhenTheProviderMayNotKnowOfAPayment(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	hash := d.crash("k", 0)
+	d.exec(`UPDATE payonce.idempotency_steps SET finished_at = now() - interval '3 days'`) // within each lease below
 	for age, want := range map[string][]bool{"0": {true, false}, "1 hour": {false, false}, "2 days": {false, true}} {
-		d.exec(`UPDATE payonce.idempotency_records SET created_at = now() - $1::text::interval, updated_at = now() - $1::text::interval`, age)
+		d.exec(`UPDATE payonce.idempotency_records SET created_at = now() - $1::text::interval, updated_at = now() - $1::text::interval,
+			lease_until = now() - $1::text::interval`, age)
 		warned := d.run(0, resolve+hash+" --release --dry-run").err
 		require.Equal(t, want, []bool{strings.Contains(warned, "may still reach"), strings.Contains(warned, "forgotten")}, age)
 	}
+	d.exec(`UPDATE payonce.idempotency_records SET updated_at = now() - interval '1 hour', lease_until = now()`)
+	require.Contains(t, d.run(0, resolve+hash+" --release --dry-run").err, "may still reach", "a long attempt that has just died")
 }
 
 func TestEraseEmptiesTheFinishedRecordsOfOneScope(t *testing.T) {

@@ -78,7 +78,7 @@ func TestResuming500RecordsAtOnce(t *testing.T) {
 	o := signIn(t, s, console.Act)
 
 	o.open("")
-	o.follow("500")
+	o.follow("Half-done records")
 	o.follow("Resume all that match")
 	o.reads("Resume 500 records?", "What this does")
 	o.fill("Reason", "the bank is back")

@@ -38,10 +38,10 @@ func saysUnpaid(resolution records.Resolution) bool {
 	return resolution.Response == nil || resolution.Response.Status >= 300
 }
 
-// lastActive is when a call may last have been under way. An attempt that died in a step has left
+// lastActive is when a call may last have been under way. An attempt that died has left
 // UpdatedAt at its start, however long it ran.
 func lastActive(record records.Record) time.Time {
-	if record.Lapsed && len(record.Begun) > 0 && record.LeaseUntil.After(record.UpdatedAt) {
+	if record.Lapsed && record.LeaseUntil.After(record.UpdatedAt) {
 		return record.LeaseUntil
 	}
 	return record.UpdatedAt

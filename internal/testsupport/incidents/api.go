@@ -112,7 +112,7 @@ func (s *Service) startAPI() {
 	})
 	// The pause outlasts any test, so a record is resumed only because an operator asked.
 	resumer, err := resume.Start(s.api.Store, mux, resume.Config{
-		Routes: []string{"POST " + Payouts, "POST " + Wires}, Interval: 50 * time.Millisecond, Backoff: 5 * time.Minute, Logger: slog.New(slog.DiscardHandler),
+		Routes: []string{"POST " + Payouts, "POST " + Wires}, Interval: 50 * time.Millisecond, Backoff: time.Hour, Logger: slog.New(slog.DiscardHandler),
 	})
 	require.NoError(t, err)
 	t.Cleanup(resumer.Close)
