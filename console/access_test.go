@@ -53,7 +53,8 @@ func TestEachRoleIsOfferedWhatItMayDoAndRefusedTheRest(t *testing.T) {
 		offered[needs(address)] = append(offered[needs(address)], address)
 		if strings.Contains(page.Body.String(), incidents.Secret) {
 			require.Equal(t, SeeBodies, needs(address), "%s shows a body unasked", address)
-			withSecret[address[:strings.Index(address, "?")]] = true
+			name, _, _ := strings.Cut(address, "?")
+			withSecret[name] = true
 		}
 	}, everyList...)
 	require.Equal(t, map[string]bool{"record": true, "event": true, "message": true}, withSecret)

@@ -305,7 +305,7 @@ func TestASkipEntryThatNamesNoSubtestFailsTheTest(t *testing.T) {
 	const childVariable = "PAYONCETEST_SKIP_CHILD"
 	if os.Getenv(childVariable) != "" {
 		test := soundCase{effects: 1, steps: soundPayout}.test()
-		test.Skip = append(test.Skip, "clean/repeats", "clean/secerts")
+		test.Skip = append(test.Skip, "clean/repeats", "clean/secretz")
 		payoncetest.Crash(t, test)
 		return
 	}
@@ -316,6 +316,6 @@ func TestASkipEntryThatNamesNoSubtestFailsTheTest(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.EqualError(t, child.Wait(), "exit status 1", output.String())
-	assert.Regexp(t, `Skip has "clean/secerts", which names no subtest. Below "clean" there are: .*secrets`, output.String())
+	assert.Regexp(t, `Skip has "clean/secretz", which names no subtest. Below "clean" there are: .*secrets`, output.String())
 	assert.NotContains(t, output.String(), `Skip has "clean/repeats"`)
 }

@@ -100,17 +100,16 @@ func (s *Store) CountUnfinished(ctx context.Context, ages ...time.Duration) (rou
 	var route string
 	var group int
 	var count int64
-	add := func() error {
-		if len(routes) == 0 || routes[len(routes)-1].Route != route {
-			routes = append(routes, RouteCount{Route: route, ByAge: make([]int64, len(ages)+1)})
-		}
-		routes[len(routes)-1].ByAge[group] = count
-		return nil
-	}
 	err = s.readVisible(ctx, func(b *pgx.Batch) {
 		db.QueueBitmapScansOff(b) // for the reason given in Due
 		b.Queue(countByRouteSQL, column(ages, time.Duration.Seconds)).Query(func(rows pgx.Rows) error {
-			_, err := pgx.ForEachRow(rows, []any{&route, &group, &count}, add)
+			_, err := pgx.ForEachRow(rows, []any{&route, &group, &count}, func() error {
+				if len(routes) == 0 || routes[len(routes)-1].Route != route {
+					routes = append(routes, RouteCount{Route: route, ByAge: make([]int64, len(ages)+1)})
+				}
+				routes[len(routes)-1].ByAge[group] = count
+				return nil
+			})
 			return err
 		})
 	})

@@ -104,7 +104,7 @@ func (s *Service) Fill() Sample {
 
 	require.Equal(s.T, []int{200, 503, 503}, []int{s.Deliver("ok_evt", "transfer.paid"), s.Deliver("evt_1", "transfer.returned"), s.Deliver("evt_2", "transfer.paid")})
 	s.Kill("msg_1", "msg_2")
-	s.add(outbox.Message{ID: "msg_later", Topic: Topic, Recipient: "globex", Delay: time.Hour})
+	s.add(outbox.Message{ID: "msg_later", Topic: topic, Recipient: "globex", Delay: time.Hour})
 	s.fillPayouts()
 	s.fillPayments()
 	return sample

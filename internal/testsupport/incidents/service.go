@@ -28,8 +28,8 @@ import (
 // Secret is in every stored response, step result, payload and handler's error, and nowhere else.
 const Secret = "private-detail"
 
-// Source is that of every event, and Topic that of every message.
-const Source, Topic = "bank", "merchant.webhooks"
+// source is that of every event, and topic that of every message.
+const source, topic = "bank", "merchant.webhooks"
 
 // Service is one process of the payouts service, with what lies outside it.
 type Service struct {
@@ -72,7 +72,7 @@ func (s *Service) Handled(id string) int { return s.handled.of(id) }
 func (s *Service) startReceiver() {
 	var err error
 	s.receiver, err = webhook.NewReceiver(webhook.Config{
-		Pool: s.Pool, Source: Source, Keyring: s.Keyring, ReplayInterval: 50 * time.Millisecond, PruneInterval: -1, Logger: slog.New(slog.DiscardHandler),
+		Pool: s.Pool, Source: source, Keyring: s.Keyring, ReplayInterval: 50 * time.Millisecond, PruneInterval: -1, Logger: slog.New(slog.DiscardHandler),
 		Provider: webhook.Provider{Horizon: time.Hour, Verify: func(r *http.Request, body []byte) (webhook.Delivery, error) {
 			return webhook.Delivery{Events: []webhook.Event{{ID: r.FormValue("id"), Type: r.FormValue("type"), Payload: body}}}, nil
 		}},
@@ -104,7 +104,7 @@ func (s *Service) Outbox() *outbox.Outbox {
 		var err error
 		s.outbox, err = outbox.Open(t.Context(), s.Pool, outbox.Config{Keyring: s.Keyring, PollInterval: 100 * time.Millisecond, Logger: slog.New(slog.DiscardHandler)})
 		require.NoError(t, err)
-		s.outbox.Handle(Topic, func(_ context.Context, d outbox.Delivery) error {
+		s.outbox.Handle(topic, func(_ context.Context, d outbox.Delivery) error {
 			if err := s.handle(d.ID); err != nil {
 				return outbox.Permanent(fmt.Errorf("%w: %s", err, Secret))
 			}
@@ -120,7 +120,7 @@ func (s *Service) Outbox() *outbox.Outbox {
 func (s *Service) Kill(ids ...string) {
 	s.T.Helper()
 	for _, id := range ids {
-		s.add(outbox.Message{ID: id, Topic: Topic, Recipient: "acme", Payload: []byte(payloadOf(id))})
+		s.add(outbox.Message{ID: id, Topic: topic, Recipient: "acme", Payload: []byte(payloadOf(id))})
 	}
 	for _, id := range ids {
 		apitest.Eventually(s.T, "a message to die", func() bool {
