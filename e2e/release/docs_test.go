@@ -14,6 +14,9 @@ import (
 
 func eachDoc(t *testing.T, visit func(path, text string)) {
 	require.NoError(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if path == filepath.Join(root, "bin") { // other tests are writing there
+			return fs.SkipDir
+		}
 		if err == nil && strings.HasSuffix(path, ".md") {
 			visit(path, read(t, path))
 		}

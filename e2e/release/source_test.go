@@ -28,7 +28,8 @@ var unpack = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer archive.Close()
-	dir := filepath.Join(root, "bin", "first-release")
+	// The underscore hides it from "./...", which another test may load before the go.mod is there.
+	dir := filepath.Join(root, "bin", "_first-release")
 	return dir, errors.Join(os.RemoveAll(dir), os.CopyFS(dir, archive), os.CopyFS(filepath.Join(dir, "peer"), os.DirFS("peer")))
 })
 
