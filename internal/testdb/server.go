@@ -74,7 +74,7 @@ func startServer(ctx context.Context) (*server, error) {
 // places ends with /tmp, because TMPDIR may be too long for a socket's path, or closed to the account
 // that root's server runs as.
 func places() []string {
-	first, err := filepath.Abs(cmp.Or(os.Getenv("TMPDIR"), memoryDir(), "/tmp"))
+	first, err := filepath.Abs(cmp.Or(os.Getenv("TMPDIR"), throwaway.MemoryDir(), "/tmp"))
 	// In a connection string, a comma would split the socket's directory into two hosts.
 	if err != nil || first == "/tmp" || strings.Contains(first, ",") {
 		return []string{"/tmp"}

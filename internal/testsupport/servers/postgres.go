@@ -2,9 +2,11 @@ package servers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"syscall"
 
@@ -15,7 +17,8 @@ import (
 // PostgresConfig configures StartPostgres. The zero value suits tests.
 type PostgresConfig struct {
 	// Durable keeps fsync and full-page writes on, as in production. Without
-	// it commits survive Crash, but would not survive a power cut.
+	// it commits survive Crash, but would not survive a power cut, and the
+	// files are kept in memory if there is room and TMPDIR is not set.
 	Durable bool
 	// Settings are server settings that override all others.
 	Settings map[string]string
@@ -51,7 +54,9 @@ func newPostgres(config PostgresConfig) (*Postgres, error) {
 		"max_connections":         "500",
 		"logging_collector":       "off",
 	}
+	var parent string
 	if !config.Durable {
+		parent = cmp.Or(os.Getenv("TMPDIR"), throwaway.MemoryDir())
 		settings["fsync"], settings["full_page_writes"] = "off", "off"
 	}
 	maps.Copy(settings, config.Settings)
@@ -60,6 +65,7 @@ func newPostgres(config PostgresConfig) (*Postgres, error) {
 		program: filepath.Join(bin, "postgres"),
 		ready:   "database system is ready to accept", // a standby adds "read-only"
 		signal:  syscall.SIGQUIT,
+		parent:  parent,
 	}}
 	p := &server.process
 	p.args = func() ([]string, error) {

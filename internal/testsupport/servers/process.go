@@ -35,6 +35,8 @@ type process struct {
 	signal syscall.Signal
 	// args is called before each start, once dir and port are known.
 	args func() ([]string, error)
+	// parent is where dir is made, or "" for the temporary directory.
+	parent string
 
 	dir         *throwaway.Dir
 	port        string
@@ -77,7 +79,7 @@ func (p *process) launch(ctx context.Context, prepare func() error) (err error) 
 }
 
 func (p *process) makeDir(ctx context.Context) (err error) {
-	p.dir, err = throwaway.NewDir(ctx, "", filepath.Base(p.program), p.signal)
+	p.dir, err = throwaway.NewDir(ctx, p.parent, filepath.Base(p.program), p.signal)
 	return err
 }
 
