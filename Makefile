@@ -2,10 +2,10 @@ LINT_VERSION := v2.15.0
 FUZZTIME ?= 10s
 
 .DEFAULT_GOAL := help
-.PHONY: help demo serve test test-clients test-browser chaos bench fuzz lint
+.PHONY: help demo serve test test-topologies test-clients test-browser chaos bench fuzz lint
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo "Missing servers are installed with apt-get or Homebrew."
 	@echo "demo, serve and test use DATABASE_URL and REDIS_URL when set, and wipe nothing there."
@@ -22,6 +22,10 @@ serve: ## Keep the payouts API and the console up, with curl lines and incidents
 test: ## Run every test of every module, with the race detector
 	@scripts/need postgres redis pgbouncer
 	scripts/test
+
+test-topologies: ## Run the core tests again on PgBouncer, serializable, Cluster, Sentinel and no Redis
+	@scripts/need postgres redis pgbouncer
+	scripts/test topologies
 
 test-clients: ## Test with real HTTP clients, OkHttp included
 	@scripts/need postgres redis jdk okhttp
