@@ -159,20 +159,33 @@ func TestMarksShareCommitsUnlessAskedNotTo(t *testing.T) {
 }
 
 func TestStepWritesSurviveLostReplies(t *testing.T) {
-	const members = 40
-	f := newFixture(t)
-	url, proxy := testenv.ProxyURL(t, f.url)
-	c := f.another(url, records.Config{}).claims(members)
-	var done sync.WaitGroup
-	proxy.LoseCommitReplies(3)
-	for i := range members {
-		done.Go(func() {
-			assert.NoError(t, c[i].MarkOnce(t.Context(), "send"))
-			assert.NoError(t, c[i].SaveStep(t.Context(), "send", []byte("1")))
+	const step = "wire"
+	for name, sent := range map[string]struct {
+		members int
+		marker  string
+	}{
+		"alone": {1, step},
+		// Only a batch holds two names in a row, as an array in which each follows its length.
+		"in a batch": {12, step + "\x00\x00\x00\x04" + step},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			url, proxy := testenv.ProxyURL(t, f.url)
+			c := f.another(url, records.Config{}).claims(sent.members)
+			losingAReply := func(write func(*records.Claim) error) (marksAndSteps []int) {
+				dropped := proxy.DropReplyTo([]byte(sent.marker))
+				atOnce(proxy, sent.members, func(i int) { assert.NoError(t, write(c[i])) })
+				select {
+				case <-dropped:
+				default:
+					t.Error("no reply was lost")
+				}
+				return []int{f.number(countMarksSQL), f.number(countStepsSQL)}
+			}
+			assert.Equal(t, []int{sent.members, 0}, losingAReply(func(c *records.Claim) error { return c.MarkOnce(t.Context(), step) }))
+			assert.Equal(t, []int{0, sent.members}, losingAReply(func(c *records.Claim) error { return c.SaveStep(t.Context(), step, []byte("1")) }))
 		})
 	}
-	done.Wait()
-	assert.Equal(t, []int{0, members}, []int{f.number(countMarksSQL), f.number(countStepsSQL)})
 }
 
 func TestAStepTxThatCannotBeginIsNotItsFunctionsRefusal(t *testing.T) {
