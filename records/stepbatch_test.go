@@ -160,13 +160,17 @@ func TestMarksShareCommitsUnlessAskedNotTo(t *testing.T) {
 
 func TestStepWritesSurviveLostReplies(t *testing.T) {
 	const step = "wire"
+	// Only a batch holds two names in a row. In a binary array each follows its length.
+	twice := step + "\x00\x00\x00\x04" + step
+	if testenv.Topology("pgbouncer") { // arrays go as text
+		twice = step + "," + step
+	}
 	for name, sent := range map[string]struct {
 		members int
 		marker  string
 	}{
-		"alone": {1, step},
-		// Only a batch holds two names in a row, as an array in which each follows its length.
-		"in a batch": {12, step + "\x00\x00\x00\x04" + step},
+		"alone":      {1, step},
+		"in a batch": {12, twice},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
