@@ -19,6 +19,7 @@ import (
 	"github.com/payonce/payonce/examples/payouts/merchant"
 	"github.com/payonce/payonce/examples/payouts/provider"
 	"github.com/payonce/payonce/middleware"
+	"github.com/payonce/payonce/outbox"
 	"github.com/payonce/payonce/payment"
 	"github.com/payonce/payonce/payoncetest"
 	"github.com/payonce/payonce/webhook"
@@ -138,7 +139,8 @@ func fund(ctx context.Context, pool *pgxpool.Pool) error {
 	return app.Deposit(ctx, pool, "a", ledger.Money{Amount: 500, Currency: "EUR"})
 }
 
-// authorize seeds a payment that is ready to be captured.
+// authorize seeds a payment that is ready to be captured, and the event that says so.
+// Where the capture is refused, that event is the last that the merchant hears.
 func authorize(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := app.Migrate(ctx, pool); err != nil {
 		return err
@@ -147,10 +149,17 @@ func authorize(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
+	box, err := outbox.Open(ctx, pool, outbox.Config{})
+	if err != nil {
+		return err
+	}
 	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 		_, ownerErr := tx.Exec(ctx, `INSERT INTO app.payments VALUES ('pay_1', 'a')`)
 		_, createErr := payments.Create(ctx, tx, "pay_1", 500, "EUR")
 		_, applyErr := payments.Apply(ctx, tx, "pay_1", payment.Fact{Kind: payment.FactAuthorized, Reference: "ch_1", Amount: 500, Currency: "EUR"})
-		return errors.Join(ownerErr, createErr, applyErr)
+		_, eventErr := box.Add(ctx, tx, outbox.Message{
+			Topic: "merchant.events", Recipient: "a", Payload: []byte(`{"type":"payment.authorized","subject":"pay_1","version":2}`),
+		})
+		return errors.Join(ownerErr, createErr, applyErr, eventErr)
 	})
 }
